@@ -164,3 +164,8 @@ struct units_text units_format(double value, enum quantity quantity)
 {
     return units_format_digits(value, quantity, 3);
 }
+
+const char *units_time(struct pool *pool, double ns)
+{
+    return isnan(ns) ? "" : pool_format(pool, "%s", units_format(ns, QUANTITY_TIME).text);
+}

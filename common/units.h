@@ -3,6 +3,7 @@
 #define COMMON_UNITS_H
 
 #include "common/error.h"
+#include "common/pool.h"
 
 #include <stdint.h>
 
@@ -35,5 +36,8 @@ struct units_text units_format(double value, enum quantity quantity);
 
 /* The same with as many `digits` as asked for. units_parse reads both back. */
 struct units_text units_format_digits(double value, enum quantity quantity, int digits);
+
+/* A time whose text lasts as long as the pool, as a table needs; "" for NAN. */
+const char *units_time(struct pool *pool, double ns);
 
 #endif

@@ -29,7 +29,7 @@ static const char *change_text(const struct pair *pair)
 static const char *old_cell(struct pool *pool, struct table *table, const struct pair *pair)
 {
     if (pair->runs)
-        return pool_format(pool, "%s", units_format(pair->old_ns, QUANTITY_TIME).text);
+        return units_time(pool, pair->old_ns);
     return section_time_cell(pool, table, pair->old, pair->statistic);
 }
 

@@ -173,7 +173,7 @@ static const char *figure_text(struct pool *pool, const struct limit *limit,
                                const struct record *record, double ns)
 {
     if (limit->rate == RATES)
-        return pool_format(pool, "%s", units_format(ns, QUANTITY_TIME).text);
+        return units_time(pool, ns);
     return pool_format(pool, "%s %s",
                        rate_text(pool, limit->rate, rate_of(record, limit->rate, ns)),
                        rate_units[limit->rate]);

@@ -30,11 +30,6 @@ static const struct option_group output_options = {"Output", output_rows};
 static const struct option_group *const explain_table[] = {&case_options, &model_options,
                                                            &output_options, NULL};
 
-static const char *time_text(struct pool *pool, double time_ns)
-{
-    return pool_format(pool, "%s", units_format(time_ns, QUANTITY_TIME).text);
-}
-
 static const char *expense_text(struct pool *pool, enum expense expense)
 {
     return pool_format(pool, "%s%s", expense < EXPENSE_PARTS ? "" : "queueing for ",
@@ -51,7 +46,7 @@ static void add_share(struct pool *pool, struct table *table, const char *name, 
                       double total_ns)
 {
     const char *share = pool_format(pool, "%.0f%%", total_ns > 0 ? 100 * time_ns / total_ns : 0);
-    table_add_row(pool, table, (const char *const[]){name, time_text(pool, time_ns), share});
+    table_add_row(pool, table, (const char *const[]){name, units_time(pool, time_ns), share});
 }
 
 static void print_breakdown(struct writer *writer, const json_t *result, const char *name)
@@ -80,7 +75,7 @@ static void print_breakdown(struct writer *writer, const json_t *result, const c
     const double bound_ns = json_number_value(json_object_get(model, "lower_bound_ns"));
     if (bound_ns > 0)
         texts_add(pool, &table.notes, "The network's lower bound is %s, or %.3g%% of the total.",
-                  time_text(pool, bound_ns), 100 * bound_ns / total_ns);
+                  units_time(pool, bound_ns), 100 * bound_ns / total_ns);
     if (link)
         texts_add(pool, &table.notes, "The busiest link, %s, works %.0f%% of the time.",
                   result_text(link, "name"),
@@ -107,8 +102,8 @@ static void print_path(struct writer *writer, const struct trace *trace, const s
         table_add_row(
             pool, &table,
             (const char *const[]){
-                time_text(pool, (double)path[i].start_ps / 1e3),
-                time_text(pool, (double)(path[i].end_ps - path[i].start_ps) / 1e3),
+                units_time(pool, (double)path[i].start_ps / 1e3),
+                units_time(pool, (double)(path[i].end_ps - path[i].start_ps) / 1e3),
                 expense_text(pool, path[i].expense),
                 pool_format(pool, "%s", timeline_connection(trace, path[i].connection).text)});
     }

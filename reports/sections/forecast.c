@@ -13,17 +13,12 @@ enum {
     MOST_DETAILED = 3, /* forecasts that have a table of their cases */
 };
 
-static const char *time_text(struct pool *pool, double ns)
-{
-    return isnan(ns) ? "" : pool_format(pool, "%s", units_format(ns, QUANTITY_TIME).text);
-}
-
 static const char *time_range(struct pool *pool, struct estimate ns, double rest_ns)
 {
     if (isnan(rest_ns))
         return "";
-    return pool_format(pool, "%s [%s, %s]", time_text(pool, rest_ns + ns.value),
-                       time_text(pool, rest_ns + ns.low), time_text(pool, rest_ns + ns.high));
+    return pool_format(pool, "%s [%s, %s]", units_time(pool, rest_ns + ns.value),
+                       units_time(pool, rest_ns + ns.low), units_time(pool, rest_ns + ns.high));
 }
 
 static const char *speedup_text(struct pool *pool, struct estimate speedup)
@@ -76,7 +71,7 @@ static void note_gaps(const struct layout *layout, const struct job_forecast *fo
         reasons.count ? pool_format(pool, ": %s", texts_join(pool, reasons, "; ")) : "";
     if (by_host)
         texts_add(pool, notes, "With %s, the host does %s, in %s%s.", line_name(layout, line),
-                  which, time_text(pool, ns), why);
+                  which, units_time(pool, ns), why);
     else
         texts_add(pool, notes, "%s has no result for %s, which %s%s.", line_name(layout, line),
                   which, ns > 0 ? "keep the workload's own time" : "are missing from its time",
@@ -98,8 +93,8 @@ static void write_answer(struct writer *writer, const struct layout *layout,
                                        "over that run", NULL});
     if (!is_scaled(forecast) && !isnan(forecast->own_ns))
         table_add_row(pool, &table,
-                      (const char *[]){origin_of(forecast), time_text(pool, forecast->own_ns),
-                                       time_text(pool, wall_ns), "", ""});
+                      (const char *[]){origin_of(forecast), units_time(pool, forecast->own_ns),
+                                       units_time(pool, wall_ns), "", ""});
     for (size_t i = 0; i < forecast->lines.count; i++) {
         const struct forecast_line *line = &forecast->lines.at[i];
         const struct estimate ns = line->collectives_ns;
@@ -108,7 +103,7 @@ static void write_answer(struct writer *writer, const struct layout *layout,
         table_add_row(
             pool, &table,
             (const char *[]){line_name(layout, line),
-                             isnan(rest_ns) ? time_range(pool, ns, 0) : time_text(pool, ns.value),
+                             isnan(rest_ns) ? time_range(pool, ns, 0) : units_time(pool, ns.value),
                              time_range(pool, ns, rest_ns),
                              i > 0 ? speedup_text(pool, line->speedup) : "",
                              like ? speedup_text(pool, gain) : ""});
@@ -138,12 +133,12 @@ static void write_cases(struct writer *writer, const struct layout *layout,
         const json_t *one = json_array_get(forecast->cases, order[row]);
         cells[0] = forecast_case_name(pool, forecast, order[row]);
         cells[1] = pool_format(pool, "%.9g", forecast_number(one, "calls_per_rank"));
-        cells[2] = is_scaled(forecast) ? "" : time_text(pool, forecast_number(one, "own_ns"));
+        cells[2] = is_scaled(forecast) ? "" : units_time(pool, forecast_number(one, "own_ns"));
         for (size_t i = 0; i < shown; i++) {
             const struct forecast_part *part = &forecast->lines.at[i].parts[order[row]];
             cells[3 + i] = !part->record   ? "-"
                            : part->by_host ? "by the host"
-                                           : time_text(pool, part->ns.value);
+                                           : units_time(pool, part->ns.value);
         }
         table_add_row(pool, &table, cells);
     }
@@ -166,7 +161,7 @@ static void note_left_out(struct pool *pool, const struct job_forecast *forecast
                   : strcmp(why, "single") == 0
                       ? "of a single rank"
                       : pool_format(pool, "of %s, which cannot be run", why),
-                  ns > 0 ? pool_format(pool, " (%s)", time_text(pool, ns)) : "");
+                  ns > 0 ? pool_format(pool, " (%s)", units_time(pool, ns)) : "");
     }
     if (kinds.count > 0)
         texts_intern(pool, lines,
@@ -232,12 +227,12 @@ static void note_assumptions(struct pool *pool, const struct job_forecast *forec
             pool_format(pool,
                         "The whole program's time is a prediction: the rest of %s is taken to stay "
                         "at %s%s.",
-                        name, time_text(pool, forecast->rest_ns),
+                        name, units_time(pool, forecast->rest_ns),
                         isnan(waiting_ns) ? ""
                                           : pool_format(pool,
                                                         ", with its point-to-point messages and "
                                                         "the %s that ranks wait for a late one",
-                                                        time_text(pool, waiting_ns))));
+                                                        units_time(pool, waiting_ns))));
     if (json_object_get(forecast->application, "anchor"))
         texts_intern(
             pool, lines,

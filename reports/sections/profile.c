@@ -23,11 +23,6 @@ static int compare_own(const void *first, const void *second)
     return a_ns != b_ns ? (a_ns < b_ns) - (a_ns > b_ns) : (a->order > b->order ? 1 : -1);
 }
 
-static const char *time_text(struct pool *pool, double ns)
-{
-    return pool_format(pool, "%s", units_format(ns, QUANTITY_TIME).text);
-}
-
 static const char *shown(const struct record *record, int field)
 {
     return record->value[field] ? record->value[field]->shown : "";
@@ -48,9 +43,9 @@ static void add_case(struct pool *pool, struct table *table, const struct record
                 : "",
             shown(record, FIELD_RANKS), shown(record, FIELD_NODES),
             dataset_json_text(pool, json_object_get(record->json, "calls")),
-            time_text(pool, record->time.mean), time_text(pool, spent_ns(record, "own_ns")),
+            units_time(pool, record->time.mean), units_time(pool, spent_ns(record, "own_ns")),
             pool_format(pool, "%.1f%%", 100 * spent_ns(record, "own_ns") / wall_ns),
-            time_text(pool, spent_ns(record, "waiting_ns"))});
+            units_time(pool, spent_ns(record, "waiting_ns"))});
 }
 
 static void write_program(struct writer *writer, struct records records)
@@ -73,16 +68,16 @@ static void write_program(struct writer *writer, struct records records)
     }
     table.title =
         pool_format(pool, "%s on %.0f rank%s took %s (profiled)", result_text(program, "name"),
-                    ranks, ranks == 1 ? "" : "s", time_text(pool, wall_ns));
+                    ranks, ranks == 1 ? "" : "s", units_time(pool, wall_ns));
     if (records.count > MOST_ROWS)
         texts_add(pool, &table.notes, "These are the %d that took longest, of %zu cases.",
                   MOST_ROWS, records.count);
     texts_add(pool, &table.notes, "The collectives' own time is %s, or %.1f%% of the program's.",
-              time_text(pool, own_ns), 100 * own_ns / wall_ns);
+              units_time(pool, own_ns), 100 * own_ns / wall_ns);
     texts_add(pool, &table.notes,
               "Waiting in them for late ranks took another %s, or %.1f%%, which no faster "
               "collective saves.",
-              time_text(pool, waiting_ns), 100 * waiting_ns / wall_ns);
+              units_time(pool, waiting_ns), 100 * waiting_ns / wall_ns);
     table_drop_empty(&table);
     write_table(writer, &table);
 }

@@ -101,8 +101,7 @@ static const char *baseline_cell(const struct entry *entry, const char *title)
 static const char *bound_cell(const struct entry *entry, const char *title)
 {
     (void)title;
-    const double bound_ns = entry->record->bound_ns;
-    return pool_format(entry->pool, "%s", units_format(bound_ns, QUANTITY_TIME).text);
+    return units_time(entry->pool, entry->record->bound_ns);
 }
 
 static const char *share_cell(const struct entry *entry, const char *title)
@@ -128,8 +127,7 @@ static const char *overlap_cell(const struct entry *entry, const char *title)
 static const char *cpu_cell(const struct entry *entry, const char *title)
 {
     (void)title;
-    const double ns = entry->record->host_cpu_ns;
-    return isnan(ns) ? "" : pool_format(entry->pool, "%s", units_format(ns, QUANTITY_TIME).text);
+    return units_time(entry->pool, entry->record->host_cpu_ns);
 }
 
 static const char *counter_cell(const struct entry *entry, const char *title)

@@ -36,11 +36,6 @@ static double case_ns(const struct dataset *sweep, const struct tune_rule *size,
     return fmax(ns, 0);
 }
 
-static const char *time_text(struct pool *pool, double ns)
-{
-    return pool_format(pool, "%s", units_format(ns, QUANTITY_TIME).text);
-}
-
 /* Either of the two times behind a gain may be off as between launches. */
 static const char *conclude(struct pool *pool, const json_t *application, double all_ns,
                             double tuned_ns, double saved_ns)
@@ -51,7 +46,7 @@ static const char *conclude(struct pool *pool, const json_t *application, double
     return pool_format(
         pool, "%s%s would take %s in place of %s: a predicted speed-up of %.2fx [%.2f, %.2f].",
         isnan(rest_ns) ? "The collectives of " : "", result_text(application, "name"),
-        time_text(pool, after_ns), time_text(pool, before_ns), before_ns / after_ns,
+        units_time(pool, after_ns), units_time(pool, before_ns), before_ns / after_ns,
         before_ns / (after_ns + left_ns * (factor - 1)),
         before_ns / (after_ns - left_ns * (1 - 1 / factor)));
 }
@@ -80,8 +75,8 @@ void tune_describe_gain(struct writer *writer, const struct tuning *tuning,
         saved_ns += ns * size->least_gain;
         table_add_row(pool, &table,
                       (const char *[]){forecast_case_name(pool, &job, i), size->algorithm,
-                                       time_text(pool, ns),
-                                       time_text(pool, ns * size->least_gain)});
+                                       units_time(pool, ns),
+                                       units_time(pool, ns * size->least_gain)});
     }
     struct texts lines = {0};
     if (saved_ns > 0)
