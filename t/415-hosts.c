@@ -65,6 +65,24 @@ static void a_message_past_the_inline_limit_comes_later(void **state)
     }
 }
 
+/* Seven ranks send the root 100 us of data each. Links that are ten times as fast hardly help. */
+static void a_slow_nic_takes_in_no_faster_than_it_sends(void **state)
+{
+    (void)state;
+    static const char *const networks[] = {"network.bandwidth=10GB/s", "network.bandwidth=inf",
+                                           "network.bandwidth=10GB/s network.topology=torus",
+                                           "network.bandwidth=10GB/s network.topology=fat-tree"};
+    for (size_t i = 0; i < 2 * LENGTH(networks); i++) {
+        struct model_case c = case_of(ROUND " nic.bandwidth=1GB/s host.reduce_rate=inf",
+                                      "host:linear", COLLECTIVE_REDUCE, 8, 100000);
+        c.settings.detail = i % 2 ? DETAIL_PACKET : DETAIL_TRAIN;
+        set_text(&c, networks[i / 2]);
+        assert_close(time_of(c), 700e3, 20e3);
+        set_text(&c, "nic.engines=2");
+        assert_close(time_of(c), 350e3, 20e3);
+    }
+}
+
 static void rdma_has_costs_of_its_own(void **state)
 {
     (void)state;
@@ -114,6 +132,7 @@ int main(void)
         cmocka_unit_test(a_call_copies_and_allocates_what_its_steps_need),
         cmocka_unit_test(what_outgrows_the_cache_is_slower),
         cmocka_unit_test(a_message_past_the_inline_limit_comes_later),
+        cmocka_unit_test(a_slow_nic_takes_in_no_faster_than_it_sends),
         cmocka_unit_test(rdma_has_costs_of_its_own),
         cmocka_unit_test(integers_are_combined_as_they_arrive),
         cmocka_unit_test(joined_gpus_bypass_the_bus),

@@ -81,6 +81,7 @@ static struct simulation *new_simulation(struct pool *pool, const struct model_j
         .links = new_resources(pool, link_count(plan)),
         .transmitters = new_resources(pool, plan_devices(plan)),
         .intakes = new_resources(pool, port_count(plan)),
+        .receivers = new_resources(pool, (int64_t)plan->topology->nodes * plan->topology->rails),
         .rank_lanes = plan->ranks * plan->lanes,
         .streams = {.pool = pool, .item_bytes = sizeof(struct stream)},
         .packet_states = {.pool = pool, .item_bytes = sizeof(struct packet_state)},
@@ -206,6 +207,8 @@ static void read_loads(struct simulation *simulation)
     for (int kind = 0; kind < CHANNEL_COUNT; kind++)
         busiest(simulation->engines[kind].resources, simulation->engines[kind].count,
                 &busy_ps[of_medium[simulation->costs->channel[kind].medium]]);
+    busiest(simulation->receivers.resources, simulation->receivers.count,
+            &busy_ps[RESOURCE_ENGINE]);
     simulation->outcome.busiest_link =
         (int32_t)(busiest(simulation->links.resources, simulation->links.count,
                           &busy_ps[RESOURCE_LINK]) /

@@ -46,23 +46,26 @@ int64_t network_flight_ps(const struct simulation *simulation, const struct ship
 }
 
 /* Queues a packet of a train at an engine or a link, and returns when its service starts. The tail
- * that trails it leaves as slowly as the crowd there makes it. */
+ * that trails it, each unit of which takes `unit_ps`, leaves as slowly as the crowd there makes it.
+ */
 static int64_t pass_train(struct simulation *simulation, const struct resource_set *set,
                           int64_t number, int64_t owner, int64_t now_ps, int64_t cost_ps,
-                          struct packet_state *state)
+                          struct packet_state *state, double unit_ps)
 {
     struct resource *resource = &set->resources[number];
+    const double work_ps = state->tail.amount * unit_ps;
     int64_t start_ps = larger(now_ps, resource->free_ps - cost_ps);
     if (!state->multicast || set->multicast[number] != state->multicast) {
         start_ps = resource_serve(resource, &simulation->streams, owner, now_ps, cost_ps);
-        if (state->tail.work_ps > 0)
-            resource_open(resource, &simulation->streams, owner, now_ps, state->tail);
+        if (work_ps > 0)
+            resource_open(resource, &simulation->streams, owner, now_ps, work_ps,
+                          state->tail.per_ps * unit_ps);
         if (state->multicast)
             set->multicast[number] = state->multicast;
     }
-    if (state->tail.work_ps > 0) {
+    if (work_ps > 0) {
         const double overload = resource_overload(resource);
-        state->tail.demand /= overload;
+        state->tail.per_ps /= overload;
         state->pace_ps *= overload;
     }
     return start_ps;
@@ -70,31 +73,31 @@ static int64_t pass_train(struct simulation *simulation, const struct resource_s
 
 static inline int64_t pass(struct simulation *simulation, const struct resource_set *set,
                            int64_t number, struct connection connection, int64_t now_ps,
-                           int64_t cost_ps, struct packet_state *state)
+                           int64_t cost_ps, struct packet_state *state, double unit_ps)
 {
     const int64_t owner = connection_key(connection);
     if (state)
-        return pass_train(simulation, set, number, owner, now_ps, cost_ps, state);
+        return pass_train(simulation, set, number, owner, now_ps, cost_ps, state, unit_ps);
     return resource_serve(&set->resources[number], &simulation->streams, owner, now_ps, cost_ps);
 }
 
-/* What the pieces that trail a shipment ask of a resource on which each costs `cost_ps`. */
-static struct fluid_tail tail_of(const struct shipment *shipment, int64_t cost_ps, double pace_ps)
+/* The pieces that trail a shipment, of so many units each. */
+static struct tail tail_of(const struct shipment *shipment, int64_t units, double pace_ps)
 {
     if (!shipment->trailing)
-        return (struct fluid_tail){0};
-    return (struct fluid_tail){(double)shipment->trailing * (double)cost_ps,
-                               (double)cost_ps / most(pace_ps, 1)};
+        return (struct tail){0};
+    return (struct tail){(double)shipment->trailing * (double)units,
+                         (double)units / most(pace_ps, 1)};
 }
 
 int64_t network_use_memory(struct simulation *simulation, const struct shipment *shipment,
                            int64_t start_ps)
 {
     const int64_t cost_ps = memory_ps(simulation->costs, shipment->bytes);
-    struct packet_state state = {.tail = tail_of(shipment, cost_ps, shipment->pace_ps)};
+    struct packet_state state = {.tail = tail_of(shipment, 1, shipment->pace_ps)};
     return cost_ps + pass(simulation, &simulation->memories,
                           simulation->site[shipment->connection.sender], shipment->connection,
-                          start_ps, cost_ps, &state);
+                          start_ps, cost_ps, &state, (double)cost_ps);
 }
 
 int64_t network_use_gpu(struct simulation *simulation, struct shipment *shipment, bool inward,
@@ -102,10 +105,10 @@ int64_t network_use_gpu(struct simulation *simulation, struct shipment *shipment
 {
     const int64_t cost_ps = gpu_ps(simulation->costs, shipment->bytes);
     const int64_t rank = inward ? shipment->receiver : shipment->connection.sender;
-    struct packet_state state = {.tail = tail_of(shipment, cost_ps, shipment->pace_ps),
+    struct packet_state state = {.tail = tail_of(shipment, 1, shipment->pace_ps),
                                  .pace_ps = shipment->pace_ps};
     const int64_t start_ps = pass(simulation, &simulation->gpus, 2 * rank + inward,
-                                  shipment->connection, now_ps, cost_ps, &state);
+                                  shipment->connection, now_ps, cost_ps, &state, (double)cost_ps);
     shipment->pace_ps = state.pace_ps;
     return start_ps;
 }
@@ -114,11 +117,11 @@ int64_t network_use_transmitter(struct simulation *simulation, const struct ship
                                 int64_t now_ps, int64_t cost_ps, double *pace_ps)
 {
     const double alone_ps = most(*pace_ps, (double)cost_ps);
-    struct packet_state state = {.tail = tail_of(shipment, cost_ps, alone_ps), .pace_ps = alone_ps};
+    struct packet_state state = {.tail = tail_of(shipment, 1, alone_ps), .pace_ps = alone_ps};
     const int64_t start_ps =
         pass(simulation, &simulation->transmitters,
              shipment->connection.sender - simulation->plan->ranks, shipment->connection,
-             logic_edge_ps(simulation->costs, now_ps), cost_ps, &state);
+             logic_edge_ps(simulation->costs, now_ps), cost_ps, &state, (double)cost_ps);
     *pace_ps = state.pace_ps;
     return start_ps;
 }
@@ -182,9 +185,8 @@ static void pull_next(struct simulation *simulation, struct event packet, bool o
         next.cause = moment.cause;
         simulation_push(simulation, next);
 
-        const double cost_ps = (double)link_ps(simulation->costs, packet.bytes);
-        state->tail.work_ps = (double)(next.state->train.packet - train->packet - 1) * cost_ps;
-        state->tail.demand = cost_ps / most(packet.bytes * train->byte_ps, 1);
+        state->tail.amount = (double)(next.state->train.packet - train->packet - 1) * packet.bytes;
+        state->tail.per_ps = packet.bytes / most(packet.bytes * train->byte_ps, 1);
     }
     state->train.packets = 0;
 }
@@ -203,14 +205,38 @@ static void take_in(struct simulation *simulation, const struct event *packet, i
             card * costs->channel[CHANNEL_DEVICE_TO_DEVICE].engines +
             network_port(simulation->plan, packet->target, simulation->site[packet->from]);
         start_ps = pass(simulation, &simulation->intakes, port, connection, start_ps,
-                        logic_words(costs, bytes) * costs->cycle_ps, NULL);
+                        logic_words(costs, bytes) * costs->cycle_ps, NULL, 0);
     }
     moment_pass(simulation->job.trace, ready, start_ps + LOGIC_ARRIVAL_CYCLES * costs->cycle_ps,
                 WAIT_FOR_DEVICE, connection);
 }
 
+/* A node's engines share what comes in. They take a packet in as it arrives, unless others are in
+ * its way. */
+static void pass_receiver(struct simulation *simulation, struct event *packet)
+{
+    const struct symmetry *symmetry = simulation->job.symmetry;
+    const struct connection connection = {packet->to, packet->from};
+    const enum channel_kind kind =
+        is_rank(simulation, packet->from) ? CHANNEL_RANK_TO_RANK : CHANNEL_DEVICE_TO_DEVICE;
+    const struct work rate = {.byte_ps = packet->state->train.byte_ps /
+                                         simulation->costs->channel[kind].engines};
+    const int64_t cost_ps = work_ps(rate, packet->bytes);
+    const int32_t node =
+        symmetry ? symmetry_shift_node(symmetry, packet->at, packet->at) : packet->at;
+    const int64_t start_ps =
+        pass(simulation, &simulation->receivers, on_rail(simulation, packet->from, node),
+             connection, packet->time_ps - cost_ps, cost_ps, packet->state, rate.byte_ps);
+    struct moment moment = {packet->time_ps, packet->cause};
+    moment_pass(simulation->job.trace, &moment, start_ps + cost_ps, WAIT_FOR_ENGINE, connection);
+    packet->time_ps = moment.ps;
+    packet->cause = moment.cause;
+}
+
 static void arrive(struct simulation *simulation, struct event packet)
 {
+    if (packet.state && packet.state->slow)
+        pass_receiver(simulation, &packet);
     struct mail mail = {.ready = {packet.time_ps, packet.cause}};
     const int64_t bytes =
         packet.state ? packet.state->train.bytes : packet.bytes - simulation->costs->header_bytes;
@@ -248,14 +274,15 @@ static inline int64_t pass_link(struct simulation *simulation, int32_t link,
     }
     const int64_t start_ps =
         pass(simulation, &simulation->links, on_rail(simulation, packet->from, link), rival,
-             packet->time_ps, cost_ps, packet->state);
+             packet->time_ps, cost_ps, packet->state, simulation->costs->link_byte_ps);
     if (symmetry)
         simulation->outcome.queued_ps += (double)(start_ps - packet->time_ps);
     return start_ps;
 }
 
 /* Takes a packet over its next link. True if that is the last: nothing can overtake it then, so it
- * is delivered ahead of its time, with no further event. But links may share a card's port. */
+ * is delivered ahead of its time, with no further event. But links may share a card's port, or slow
+ * engines. */
 static bool cross_link(struct simulation *simulation, struct event *packet)
 {
     const struct model_job *job = &simulation->job;
@@ -275,7 +302,7 @@ static bool cross_link(struct simulation *simulation, struct event *packet)
     packet->time_ps = moment.ps;
     packet->cause = moment.cause;
     packet->at = hop.next;
-    return final && moment.ps < HORIZON_PS &&
+    return final && moment.ps < HORIZON_PS && !(packet->state && packet->state->slow) &&
            !(simulation->intakes.count && packet->to >= simulation->rank_lanes);
 }
 
@@ -328,10 +355,23 @@ static inline void set_out(const struct costs *costs, const struct shipment *shi
             .bytes = shipment->bytes,
             .start_ps = packet->time_ps,
             .byte_ps = shipment->protocol->engine.byte_ps,
-            .tail = tail_of(shipment, link_ps(costs, framed), packet->state->pace_ps),
+            .tail = tail_of(shipment, framed, packet->state->pace_ps),
         };
         place_in_train(costs, packet);
     }
+}
+
+/* Whether links can bring a piece faster than the engines at its end take it in. A reducing switch
+ * has none, and is the only sender to its hosts. */
+static bool takes_in_slowly(const struct simulation *simulation, const struct shipment *shipment)
+{
+    const struct costs *costs = simulation->costs;
+    const int32_t engines = costs->channel[shipment->kind].engines;
+    const double byte_ps = shipment->protocol->engine.byte_ps;
+    return byte_ps > costs->link_byte_ps && engines > 0 &&
+           is_rank(simulation, shipment->connection.sender) ==
+               is_rank(simulation, shipment->receiver) &&
+           byte_ps * topology_node_cut(simulation->topology).links > engines * costs->link_byte_ps;
 }
 
 /* A `lone` piece is one packet with nothing behind it, and needs no state. */
@@ -356,14 +396,15 @@ __attribute__((always_inline)) static inline struct moment send_piece(
     if (!lone)
         packet.state = copy_state(
             simulation, &(struct packet_state){
-                            tail_of(shipment, cost_ps, shipment->pace_ps), shipment->pace_ps,
+                            tail_of(shipment, 1, shipment->pace_ps), shipment->pace_ps,
                             shipment->multicast, fetch_ps(channel, shipment->bytes), .last = true,
+                            .slow = routed && takes_in_slowly(simulation, shipment),
                             .parcel = shipment->parcel, .train.bytes = shipment->bytes});
     if (channel->engines)
         moment_pass(trace, &moment,
                     pass(simulation, &simulation->engines[shipment->kind],
                          engine_of(simulation, shipment, packet.at, packet.target), connection,
-                         moment.ps, cost_ps, packet.state),
+                         moment.ps, cost_ps, packet.state, (double)cost_ps),
                     engine_wait(channel), connection);
     int64_t left_ps = moment.ps + cost_ps - protocol->engine.fixed_ps;
     if (!routed && channel->medium == MEDIUM_MEMORY && costs->memory_byte_ps > 0)

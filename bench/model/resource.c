@@ -87,13 +87,12 @@ void resource_flow(struct resource *resource, struct free_list *spares, int64_t 
 }
 
 void resource_open(struct resource *resource, struct free_list *spares, int64_t owner,
-                   int64_t now_ps, struct fluid_tail tail)
+                   int64_t now_ps, double work_ps, double demand)
 {
     resource->updated_ps = larger(now_ps, resource->updated_ps);
-    resource->busy_ps += (int64_t)tail.work_ps;
+    resource->busy_ps += (int64_t)work_ps;
     struct stream *stream = free_list_take(spares);
-    *stream =
-        (struct stream){resource->streams, owner, tail.work_ps, tail.demand, .share = tail.demand};
+    *stream = (struct stream){resource->streams, owner, work_ps, demand, .share = demand};
     resource->streams = stream;
 }
 

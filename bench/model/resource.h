@@ -38,12 +38,6 @@ struct resource {
     struct stream *streams;
 };
 
-/* What trails a sample. */
-struct fluid_tail {
-    double work_ps; /* 0: nothing */
-    double demand;
-};
-
 /* Engines, links and memory serve first come, first served. */
 
 /* Lets the streams flow until `now_ps`, when a sample of `owner` comes and ends its stream. */
@@ -64,7 +58,7 @@ static inline int64_t resource_serve(struct resource *resource, struct free_list
 
 /* Opens the stream behind the sample just served. */
 void resource_open(struct resource *resource, struct free_list *spares, int64_t owner,
-                   int64_t now_ps, struct fluid_tail tail);
+                   int64_t now_ps, double work_ps, double demand);
 
 /* How many times slower than they arrive the streams now leave; at least 1. */
 double resource_overload(const struct resource *resource);

@@ -74,13 +74,19 @@ struct shipment {
     void *parcel;
 };
 
+/* What trails a sample: bytes on the network's links, and whole pieces elsewhere. */
+struct tail {
+    double amount, per_ps;
+};
+
 /* A sampled packet that is part of something larger. */
 struct packet_state {
-    struct fluid_tail tail;
+    struct tail tail;
     double pace_ps;
     int32_t multicast;
     int64_t fetch_ps;
     bool last; /* its arrival is the piece's */
+    bool slow; /* the engines that take it in may hold it up */
     void *parcel;
 
     /* The first link that it reaches sends off the next sample of the train. */
@@ -89,7 +95,7 @@ struct packet_state {
         int64_t bytes;           /* of the piece */
         int64_t start_ps;        /* when packet 0 set out */
         double byte_ps;          /* at which they leave */
-        struct fluid_tail tail;  /* behind the last packet */
+        struct tail tail;        /* behind the last packet */
     } train;
 };
 
@@ -130,6 +136,7 @@ struct simulation {
     bool *computed; /* for each rank, whether it has done the job's computation */
     struct resource_set memories, gpus, links, engines[CHANNEL_COUNT];
     struct resource_set transmitters, intakes; /* of each device, and of each port of a card */
+    struct resource_set receivers;             /* all the engines of a node's rail, taking in */
     int32_t rank_lanes;                        /* the devices' follow */
     void *hardware;                            /* the emulator's own */
     struct free_list streams, packet_states;
