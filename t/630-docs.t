@@ -38,11 +38,26 @@ sub run_blocks {
     return;
 }
 
+sub prose {
+    my ($text) = @_;
+    return $text =~ s/^```.*?^```$//msgr;
+}
+
+# A heading's anchor is its text in lower case, without punctuation, and with dashes for spaces.
+sub leads_somewhere {
+    my ( $from, $link )   = @_;
+    my ( $file, $anchor ) = split /[#]/, $link;
+    my $target = $file ? dirname($from) . "/$file" : $from;
+    return -e $target if !-e $target || !defined $anchor;
+    my @headings = prose( read_file($target) ) =~ /^[#]+ (.*)/mg;
+    return scalar grep { $anchor eq lc s/[^\w -]//gr =~ tr/ /-/r } @headings;
+}
+
 for my $path ( grep { -e } source_path('README.md'), bsd_glob( source_path('docs/*.md') ) ) {
     my ( $page, $text ) = ( basename($path), read_file($path) );
     run_blocks( $page, $text );
-    my @links = $text =~ s/^```.*?^```$//msgr =~ /\]\(([^):#]+)(?:[#][^)]*)?\)/g;
-    is( join( q{ }, grep { !-e dirname($path) . "/$_" } @links ), q{}, "$page: no broken link" );
+    my @links = prose($text) =~ /\]\(([^):]+)\)/g;
+    is( join( q{ }, grep { !leads_somewhere( $path, $_ ) } @links ), q{}, "$page: no broken link" );
 }
 ok( $commands > 0, 'some commands were found' );
 
