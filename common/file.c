@@ -1,5 +1,6 @@
 #include "common/file.h"
 
+#include "common/text.h"
 #include "common/units.h"
 
 #include <ctype.h>
@@ -10,6 +11,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+FILE *file_open(const char *path, struct error *error)
+{
+    FILE *stream = fopen(path, "rb");
+    if (!stream)
+        error_input(error, "cannot read %s: %s", path, strerror(errno));
+    return stream;
+}
+
 struct source {
     FILE *stream;
     size_t read_bytes, max_bytes;
@@ -17,7 +26,7 @@ struct source {
 
 static size_t read_more(void *buffer, size_t size, void *context)
 {
-    static const char mark[] = "\ufeff";
+    static const char mark[] = BYTE_ORDER_MARK;
     struct source *source = context;
     const size_t got = fread(buffer, 1, size, source->stream);
     if (source->read_bytes == 0 && got >= strlen(mark) && memcmp(buffer, mark, strlen(mark)) == 0)
@@ -28,11 +37,9 @@ static size_t read_more(void *buffer, size_t size, void *context)
 
 json_t *file_read_json(const char *path, size_t max_bytes, struct error *error)
 {
-    struct source source = {.stream = fopen(path, "rb"), .max_bytes = max_bytes};
-    if (!source.stream) {
-        error_input(error, "cannot read %s: %s", path, strerror(errno));
+    struct source source = {.stream = file_open(path, error), .max_bytes = max_bytes};
+    if (!source.stream)
         return NULL;
-    }
     json_error_t syntax;
     json_t *json = json_load_callback(read_more, &source, JSON_REJECT_DUPLICATES, &syntax);
     int status = 0;
@@ -102,8 +109,8 @@ static bool scan_member(FILE *stream, json_t *object, const char *key, const str
 
 static bool scan_object(FILE *stream, json_t *object, const char *key, const struct item_sink *sink)
 {
-    char start[sizeof "\ufeff"];
-    if (!fgets(start, sizeof start, stream) || strcmp(start, "\ufeff") != 0)
+    char start[sizeof BYTE_ORDER_MARK];
+    if (!fgets(start, sizeof start, stream) || strcmp(start, BYTE_ORDER_MARK) != 0)
         rewind(stream);
     bool valid = scan_sign(stream, '{');
     for (bool first = true; valid && !scan_sign(stream, '}'); first = false)

@@ -1,4 +1,4 @@
-/* Reading JSON files, and writing any file so that a failure leaves what was there. */
+/* Reading files, and writing any file so that a failure leaves what was there. */
 #ifndef COMMON_FILE_H
 #define COMMON_FILE_H
 
@@ -7,6 +7,9 @@
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdio.h>
+
+/* Opens a file to be read, or fails with an input error. */
+FILE *file_open(const char *path, struct error *error);
 
 /* Reads the JSON object in `path`, of at most `max_bytes`. A byte-order mark is allowed and a
  * repeated key is not. An error is an input error that gives the file, line and column. */

@@ -54,6 +54,12 @@ void *memory_resize(void *items, size_t count, size_t item_bytes)
     return granted(items ? realloc(items, bytes + !bytes) : malloc(bytes + !bytes));
 }
 
+void *memory_grow(void *items, size_t count, size_t item_bytes)
+{
+    const bool full = (count & (count - 1)) == 0; /* the room is the next power of two */
+    return full ? memory_resize(items, count ? 2 * count : 1, item_bytes) : items;
+}
+
 char *memory_text(const char *text, size_t most)
 {
     return granted(strndup(text, most));

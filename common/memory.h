@@ -15,6 +15,9 @@ void *memory_new(size_t count, size_t item_bytes) __attribute__((malloc, returns
 /* Like realloc. What is added is not zeroed. */
 void *memory_resize(void *items, size_t count, size_t item_bytes) __attribute__((returns_nonnull));
 
+/* An array that only this function has grown, with room for an item after its `count`. */
+void *memory_grow(void *items, size_t count, size_t item_bytes);
+
 /* Like strndup. */
 char *memory_text(const char *text, size_t most) __attribute__((malloc, returns_nonnull));
 

@@ -1,7 +1,6 @@
 #include "common/names.h"
 
 #include <ctype.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 

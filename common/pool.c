@@ -1,6 +1,7 @@
 #include "common/pool.h"
 
-#include <ctype.h>
+#include "common/text.h"
+
 #include <search.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -98,18 +99,9 @@ void *pool_grow(struct pool *pool, void *items, size_t count, size_t item_bytes)
 {
     if (count == 0)
         return pool_array(pool, 1, item_bytes);
-    const size_t full = (count & (count - 1)) == 0; /* the room is the next power of two */
+    const bool full = (count & (count - 1)) == 0; /* the room is the next power of two */
     return full ? memcpy(pool_array(pool, 2 * count, item_bytes), items, count * item_bytes)
                 : items;
-}
-
-const char *pool_trim(struct pool *pool, const char *text, size_t length)
-{
-    for (; length > 0 && isspace((unsigned char)*text); length--)
-        text++;
-    while (length > 0 && isspace((unsigned char)text[length - 1]))
-        length--;
-    return pool_format(pool, "%.*s", (int)length, text);
 }
 
 void pool_text_add(struct pool *pool, const char *bytes, size_t count)
@@ -118,7 +110,7 @@ void pool_text_add(struct pool *pool, const char *bytes, size_t count)
         obstack_1grow(&pool->stack, bytes[i]);
 }
 
-const char *pool_text_end(struct pool *pool, size_t *length)
+char *pool_text_end(struct pool *pool, size_t *length)
 {
     if (length)
         *length = obstack_object_size(&pool->stack);
@@ -126,13 +118,24 @@ const char *pool_text_end(struct pool *pool, size_t *length)
     return finish(pool);
 }
 
-const char *pool_format(struct pool *pool, const char *format, ...)
+char *pool_format(struct pool *pool, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     obstack_vprintf(&pool->stack, format, arguments);
     va_end(arguments);
     return pool_text_end(pool, NULL);
+}
+
+char *pool_copy(struct pool *pool, const char *text)
+{
+    return pool_format(pool, "%s", text);
+}
+
+const char *pool_trim(struct pool *pool, const char *text, size_t length)
+{
+    text += text_trim(text, &length);
+    return pool_format(pool, "%.*s", (int)length, text);
 }
 
 void texts_add(struct pool *pool, struct texts *texts, const char *format, ...)

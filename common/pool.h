@@ -4,6 +4,7 @@
 #define COMMON_POOL_H
 
 #include "common/memory.h"
+#include "common/names.h"
 
 #include <obstack.h>
 #include <stddef.h>
@@ -49,7 +50,8 @@ void *pool_grow(struct pool *pool, void *items, size_t count, size_t item_bytes)
     (*((list).at = pool_grow(pool, (list).at, (list).count, sizeof(__typeof__(*(list).at)[1])),    \
        &(list).at[(list).count++]))
 
-const char *pool_format(struct pool *pool, const char *format, ...) PRINTF_LIKE(2, 3);
+char *pool_format(struct pool *pool, const char *format, ...) PRINTF_LIKE(2, 3);
+char *pool_copy(struct pool *pool, const char *text);
 
 /* A copy of `length` bytes of `text`, without the white space at either end. */
 const char *pool_trim(struct pool *pool, const char *text, size_t length);
@@ -57,7 +59,7 @@ const char *pool_trim(struct pool *pool, const char *text, size_t length);
 /* Builds a text piece by piece. Nothing else may be taken from the pool until it ends. `length`,
  * which may be NULL, does not count the NUL that follows it. */
 void pool_text_add(struct pool *pool, const char *bytes, size_t count);
-const char *pool_text_end(struct pool *pool, size_t *length);
+char *pool_text_end(struct pool *pool, size_t *length);
 
 struct texts {
     const char **at;
@@ -70,5 +72,10 @@ void texts_add(struct pool *pool, struct texts *texts, const char *format, ...) 
 size_t texts_intern(struct pool *pool, struct texts *texts, const char *text);
 
 const char *texts_join(struct pool *pool, struct texts texts, const char *separator);
+
+static inline struct names texts_names(struct texts texts)
+{
+    return (struct names){texts.at, texts.count, sizeof *texts.at};
+}
 
 #endif

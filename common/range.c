@@ -1,5 +1,6 @@
 #include "common/range.h"
 
+#include "common/json.h"
 #include "common/numbers.h"
 
 #include <ctype.h>
@@ -19,17 +20,6 @@ static struct ends find_ends(const char *item)
     snprintf(ends.first, sizeof ends.first, "%.*s", dots ? (int)(dots - item) : -1, item);
     snprintf(ends.last, sizeof ends.last, "%s", dots ? dots + strspn(dots, ".") : item);
     return ends;
-}
-
-/* Takes `value` over. */
-static void add_once(json_t *values, json_t *value)
-{
-    for (size_t i = 0; i < json_array_size(values); i++)
-        if (json_equal(json_array_get(values, i), value)) {
-            json_decref(value);
-            return;
-        }
-    json_array_append_new(values, value);
 }
 
 static int check_item(const json_t *items, const json_t *values, const char *item,
@@ -62,7 +52,7 @@ static int add_numbers(json_t *values, const char *item, enum quantity quantity,
     if (first > last)
         return refuse_falling(&ends, error);
     for (int64_t value = first; value <= last; value = larger(2 * value, 1))
-        add_once(values, json_integer(value));
+        array_add_once(values, json_integer(value));
     return 0;
 }
 
@@ -84,7 +74,7 @@ json_t *range_numbers(const json_t *items, enum quantity quantity, int64_t least
 static int add_texts(json_t *values, const char *item, struct error *error)
 {
     if (!strstr(item, "..")) {
-        add_once(values, json_string_nocheck(item));
+        array_add_once(values, json_string_nocheck(item));
         return 0;
     }
     const struct ends ends = find_ends(item);
@@ -98,7 +88,7 @@ static int add_texts(json_t *values, const char *item, struct error *error)
         /* The slack is for a last value such as 0.8us, whose digits do not double exactly. */
         for (int doublings = 0; ldexp(first, doublings) / last < 1 + 1e-12; doublings++) {
             const double value = ldexp(first, doublings);
-            add_once(values, json_string(units_format_digits(value, quantity, 14).text));
+            array_add_once(values, json_string(units_format_digits(value, quantity, 14).text));
         }
         return 0;
     }

@@ -167,5 +167,12 @@ struct units_text units_format(double value, enum quantity quantity)
 
 const char *units_time(struct pool *pool, double ns)
 {
-    return isnan(ns) ? "" : pool_format(pool, "%s", units_format(ns, QUANTITY_TIME).text);
+    return isnan(ns) ? "" : pool_copy(pool, units_format(ns, QUANTITY_TIME).text);
+}
+
+const char *units_span(struct pool *pool, double least, double most, enum quantity quantity)
+{
+    const struct units_text from = units_format(least, quantity), to = units_format(most, quantity);
+    return strcmp(from.text, to.text) == 0 ? pool_copy(pool, from.text)
+                                           : pool_format(pool, "%s to %s", from.text, to.text);
 }

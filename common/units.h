@@ -40,4 +40,7 @@ struct units_text units_format_digits(double value, enum quantity quantity, int 
 /* A time whose text lasts as long as the pool, as a table needs; "" for NAN. */
 const char *units_time(struct pool *pool, double ns);
 
+/* "8 B to 1 MiB", or one value if both read the same. */
+const char *units_span(struct pool *pool, double least, double most, enum quantity quantity);
+
 #endif
