@@ -58,7 +58,8 @@ PROGRAM := $(BUILD)/collbench
 PROFILER := $(BUILD)/libcollbench-profile.so
 HEADER := $(BUILD)/include/collbench/plugin.h
 
-.PHONY: all demo test sanitize fuzz run-fuzzers bench lint format install uninstall dist clean FORCE
+.PHONY: all demo test sanitize fuzz run-fuzzers bench validation machines synthesis lint format \
+	install uninstall dist clean FORCE
 .DELETE_ON_ERROR:
 .PRECIOUS: $(BUILD)/%.o
 
@@ -161,14 +162,12 @@ bench: all
 	@$(foreach script,$(call pick,t/bench,.pl),$(TEST_ENVIRONMENT) $(script) &&) true
 
 # Rewrites the table in docs/validation.md.
-.PHONY: validation machines
 validation: $(PROGRAM)
 	@$(TEST_ENVIRONMENT) t/validation.pl
 
 # What a configuration of the collective engine costs; docs/rtl.md has the parameters.
 DESIGN := $(wildcard bench/rtl/design/*.v)
 DESIGN_PARAMETERS := WIDTH PORTS CHANNELS BUFFER MEMORY QUEUE DOUBLES
-.PHONY: synthesis
 synthesis:
 	@sh bench/rtl/synthesis.sh '$(BUILD)/synthesis' \
 		$(foreach name,$(DESIGN_PARAMETERS),$(if $($(name)),'$(name)=$($(name))'))

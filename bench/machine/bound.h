@@ -4,9 +4,8 @@
 
 #include "bench/machine/topology.h"
 
-/* For a workload whose root is on node `root_node`; `partner_node` has a pingpong's
- * partner, and otherwise the last rank. It
- * is 0 where no data has to leave a node. */
+/* For a workload whose root is on node `root_node`. `partner_node` has a pingpong's partner, and
+ * otherwise the last rank. It is 0 where no data has to leave a node. */
 double bound_ns(const struct machine *machine, const struct topology *topology,
                 const struct workload *workload, int32_t root_node, int32_t partner_node);
 

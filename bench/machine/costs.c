@@ -75,8 +75,7 @@ static void stage(struct channel *channel, const struct machine_gpu *gpu)
                 gpu->staging_bytes);
 }
 
-/* Joined GPUs write into each other's memory over links of their own, and leave the host's alone.
- */
+/* Joined GPUs write into each other's memory over their own links, and leave the host's alone. */
 static void join_gpus(struct costs *costs, const struct machine_gpu *gpu)
 {
     costs->gpus_joined = true;

@@ -53,11 +53,10 @@ enum channel_kind {
 };
 
 struct costs {
-    int64_t call_ps; /* on a rank, before its first step */
-    int64_t lane_ps; /* on a rank, for each lane that has anything to do */
-    int64_t
-        pipeline_ps;   /* on a rank, for each relay between nodes, whose buffers it must announce */
-    int64_t return_ps; /* on a rank, after its last step */
+    int64_t call_ps;     /* on a rank, before its first step */
+    int64_t lane_ps;     /* on a rank, for each lane that has anything to do */
+    int64_t pipeline_ps; /* on a rank, to announce the buffers of each relay between nodes */
+    int64_t return_ps;   /* on a rank, after its last step */
     struct work reduce, copy;
     double memory_byte_ps; /* on the node's memory, for each byte reduced or passed in the node */
     double gpu_byte_ps;    /* on a rank's GPU, each way, for each byte sent or received */
@@ -131,8 +130,7 @@ void costs_add_logic(struct costs *costs, const struct machine_logic *logic, boo
 /* Moves the ranks' buffers to their GPUs. */
 void costs_add_gpu(struct costs *costs, const struct machine_gpu *gpu);
 
-/* The most data that a device with `buffer_bytes` takes in one packet: whole elements of any type.
- */
+/* The most that a device with `buffer_bytes` takes in one packet: whole elements of any type. */
 int64_t costs_packet_bytes(const struct machine *machine, int64_t buffer_bytes);
 
 #endif

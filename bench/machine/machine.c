@@ -4,6 +4,8 @@
 #include "bench/machine/topology.h"
 #include "common/embedded.h"
 #include "common/file.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "reports/result.h"
 
 #include <math.h>
@@ -41,9 +43,7 @@ static struct key_parts key_parts(const char *name)
 static int store_value(json_t *description, const char *name, json_t *value)
 {
     const struct key_parts parts = key_parts(name);
-    if (!json_object_get(description, parts.section))
-        json_object_set_new(description, parts.section, json_object());
-    return json_object_set_new(json_object_get(description, parts.section), parts.member, value);
+    return json_object_set_new(object_section(description, parts.section), parts.member, value);
 }
 
 json_t *machine_value(const json_t *description, const char *name)
@@ -73,6 +73,14 @@ static int tidy_section(const char *section, json_t *members, json_t *tidy, stru
     return 0;
 }
 
+static int check_format(const char *format, struct error *error)
+{
+    if (format && names_equal(format, MACHINE_FORMAT))
+        return 0;
+    return error_input(error, "format is '%s', but a machine file's is \"" MACHINE_FORMAT "\"",
+                       format ? format : "not text");
+}
+
 /* Copies `typed` into `tidy` with every key and value in canonical spelling. */
 static int tidy_description(json_t *typed, json_t *tidy, struct error *error)
 {
@@ -88,13 +96,8 @@ static int tidy_description(json_t *typed, json_t *tidy, struct error *error)
         json_object_set_new(tidy, top_keys[row], section ? json_object() : json_incref(value));
         if (section && tidy_section(top_keys[row], value, tidy, error) < 0)
             return -1;
-        if (json_object_get(tidy, "format")) {
-            const char *format = json_string_value(json_object_get(tidy, "format"));
-            if (!format || !names_equal(format, MACHINE_FORMAT))
-                return error_input(error,
-                                   "format is '%s', but a machine file's is \"" MACHINE_FORMAT "\"",
-                                   format ? format : "not text");
-        }
+        if (names_equal(name, "format") && check_format(json_string_value(value), error) < 0)
+            return -1;
     }
     json_object_set_new(tidy, "format", json_string(MACHINE_FORMAT));
     const json_t *given = json_object_get(tidy, "name");
@@ -106,7 +109,7 @@ static int tidy_description(json_t *typed, json_t *tidy, struct error *error)
 
 static bool is_preset(const struct embedded_file *file)
 {
-    return strncmp(file->path, PRESETS, strlen(PRESETS)) == 0;
+    return text_starts(file->path, PRESETS);
 }
 
 static json_t *load_preset(const char *name, struct error *error)
@@ -131,8 +134,9 @@ static json_t *load_preset(const char *name, struct error *error)
 
 json_t *machine_read(const char *name, struct error *error)
 {
-    json_t *typed = strpbrk(name, "./") ? NULL : load_preset(name, error);
-    if (!typed && (strpbrk(name, "./") || access(name, F_OK) == 0))
+    const bool is_path = strpbrk(name, "./");
+    json_t *typed = is_path ? NULL : load_preset(name, error);
+    if (!typed && (is_path || access(name, F_OK) == 0))
         typed = file_read_json(name, MAX_FILE_BYTES, error);
     if (!typed)
         return NULL;
@@ -213,9 +217,7 @@ json_t *machine_set(json_t *description, const char *key, const char *text, stru
 
 void machine_set_source(json_t *description, const char *key, const char *source)
 {
-    if (!json_is_object(json_object_get(description, "sources")))
-        json_object_set_new(description, "sources", json_object());
-    json_object_set_new(json_object_get(description, "sources"), key, result_message(source));
+    json_object_set_new(object_section(description, "sources"), key, result_message(source));
 }
 
 /* Reads one key, or its default. */

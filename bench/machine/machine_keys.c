@@ -1,6 +1,7 @@
 #include "bench/machine/machine_keys.h"
 
 #include "bench/machine/topology.h"
+#include "common/text.h"
 
 #include <math.h>
 #include <stddef.h>
@@ -145,7 +146,7 @@ const struct machine_key *machine_key_find(const char *name, struct error *error
 
 bool machine_key_is_in(const char *name, const char *section)
 {
-    return strncmp(name, section, strlen(section)) == 0 && name[strlen(section)] == '.';
+    return text_starts(name, section) && name[strlen(section)] == '.';
 }
 
 bool machine_key_is_general(const char *name)

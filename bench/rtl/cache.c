@@ -4,6 +4,7 @@
 #include "bench/rtl/cache.h"
 
 #include "common/embedded.h"
+#include "common/text.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -33,7 +34,7 @@ struct cache {
 
 static bool is_source(const struct embedded_file *file)
 {
-    return strncmp(file->path, SOURCES, strlen(SOURCES)) == 0;
+    return text_starts(file->path, SOURCES);
 }
 
 static uint64_t hash_sources(void)
@@ -113,23 +114,18 @@ static int run_script(char **words, const char *log)
     return WIFEXITED(status) ? WEXITSTATUS(status) : 1;
 }
 
-static char *word_of(struct pool *pool, const char *text)
-{
-    return strcpy(POOL_NEW(pool, char, strlen(text) + 1), text); // NOLINT: it has the room
-}
-
 static int build(struct cache *cache, const char *library, struct texts parameters,
                  struct error *error)
 {
     struct pool *pool = &cache->pool;
-    char *directory = word_of(pool, pool_format(pool, "%s/build-XXXXXX", cache->path));
+    char *directory = pool_format(pool, "%s/build-XXXXXX", cache->path);
     if (unpack_sources(cache, directory, error) < 0)
         return -1;
-    char *words[4 + PARAMETERS + 1] = {word_of(pool, "/bin/sh"),
-                                       word_of(pool, pool_format(pool, "%s/build.sh", directory)),
-                                       directory, word_of(pool, library)};
+    char *words[4 + PARAMETERS + 1] = {pool_copy(pool, "/bin/sh"),
+                                       pool_format(pool, "%s/build.sh", directory), directory,
+                                       pool_copy(pool, library)};
     for (size_t i = 0; i < parameters.count; i++)
-        words[4 + i] = word_of(pool, pool_format(pool, "-G%s", parameters.at[i]));
+        words[4 + i] = pool_format(pool, "-G%s", parameters.at[i]);
     const char *log = pool_format(pool, "%s/%s.log", cache->path, library);
     const int status = run_script(words, log);
     if (status < 0)

@@ -16,17 +16,12 @@ static const uint8_t type_codes[DATATYPE_COUNT] = {
 static const uint8_t op_codes[OP_COUNT] = {
     [OP_SUM] = 1, [OP_MIN] = 2, [OP_MAX] = 3, [OP_BAND] = 4, [OP_BOR] = 5, [OP_BXOR] = 6};
 
-static bool is_card(const struct plan *plan)
-{
-    return plan->costs->channel[CHANNEL_RANK_TO_DEVICE].medium == MEDIUM_BUS;
-}
-
 static int choose_operation(struct firmware *firmware, struct error *error)
 {
     const struct plan *plan = firmware->plan;
     const struct datatype_traits *type = &datatypes[plan->datatype];
     const int64_t word_bytes = plan->costs->word_bytes;
-    const char *section = is_card(plan) ? "fpga" : "switch";
+    const char *section = plan_has_cards(plan) ? "fpga" : "switch";
     if (word_bytes < larger(LEAST_WORD_BYTES, plan->element_bytes) || word_bytes > MOST_WORD_BYTES)
         return error_unsupported(error, "for this case the design needs a %s.width of %d to %d",
                                  section, (int)larger(LEAST_WORD_BYTES, plan->element_bytes),
@@ -55,7 +50,7 @@ int32_t routes_find(struct routes routes, int32_t peer, int32_t lane)
 /* A card's peers share its ports, whereas a switch has one for each. */
 static int32_t port_of(const struct plan *plan, struct device_program *program, int32_t peer)
 {
-    if (is_card(plan)) {
+    if (plan_has_cards(plan)) {
         program->ports = plan->costs->channel[CHANNEL_DEVICE_TO_DEVICE].engines;
         return peer < plan->ranks
                    ? HOST_PORT
@@ -228,7 +223,7 @@ static int configure(struct firmware *firmware, struct error *error)
         .word_bytes = costs->word_bytes,
         .buffer_bytes = ram_bytes(slots * firmware->ring_words * costs->word_bytes),
         .memory_bytes = ram_bytes(memory_words * costs->word_bytes),
-        .ports = (int32_t)(is_card(plan) ? ports : divide_up(ports, 8) * 8),
+        .ports = (int32_t)(plan_has_cards(plan) ? ports : divide_up(ports, 8) * 8),
         .channels = (int32_t)channels,
     };
     if (larger(firmware->configuration.buffer_bytes, firmware->configuration.memory_bytes) >

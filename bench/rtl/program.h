@@ -17,8 +17,7 @@ struct configuration {
     int32_t ports, channels;
 };
 
-/* A channel of the design: what a device has from a peer for one lane, or for one lane of a peer.
- */
+/* A channel of the design: from a peer to one of its lanes, or to one lane of a peer. */
 struct route {
     int32_t peer, lane, port;
     int32_t slot; /* among the inbound channels of its port */

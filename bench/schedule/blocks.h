@@ -5,8 +5,7 @@
 
 #include "bench/schedule/butterfly.h"
 
-/* The parts of `count` members from `first` on, going round the end of the `size` that there are.
- */
+/* The parts of `count` members from `first` on, going round the end of all `size`. */
 struct arc {
     int32_t first, count, size;
 };

@@ -40,8 +40,7 @@ static inline int32_t fold_member(struct butterfly butterfly, int32_t place)
 }
 
 enum fold {
-    FOLD_COMBINE, /* before the butterfly: the even member reduces the odd one's data into its own
-                   */
+    FOLD_COMBINE, /* before the butterfly: the even member reduces in the odd one's data, */
     FOLD_COLLECT, /* or stores it */
     FOLD_RETURN,  /* after it: the odd member is given the result */
 };

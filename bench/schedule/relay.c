@@ -75,8 +75,7 @@ static int64_t all_but_last_packet(const struct plan *plan)
     const struct costs *costs = plan->costs;
     if (!costs)
         return 0;
-    /* The model charges the CPU for that packet as for a message, which must be the lesser error.
-     */
+    /* That packet then costs the CPU as much as a message, which must be the lesser error. */
     const struct protocol *eager = costs->channel[CHANNEL_RANK_TO_RANK].protocol;
     if (plan_bytes(plan) * costs->link_byte_ps < 4.0 * (double)eager->send.fixed_ps)
         return 0;

@@ -31,8 +31,7 @@ static inline struct tree plan_tree(const struct plan *plan, enum tree_shape sha
 bool whole_tree_step(const struct plan *plan, struct tree tree, int32_t rank, int32_t index,
                      struct step *step);
 
-/* The same, but as a pipeline if the plan has a segment. Its width must hold the root's children.
- */
+/* The same, as a pipeline if the plan has a segment. Its width must hold the root's children. */
 bool relay_tree_step(const struct plan *plan, struct tree tree, int32_t rank, int32_t index,
                      struct step *step);
 

@@ -174,11 +174,17 @@ static inline bool plan_reuses_connections(const struct plan *plan)
     return (plan->inner ? plan->inner : plan)->reuses_connections;
 }
 
+/* Whether its devices lie behind their hosts' buses, and not in the network. */
+static inline bool plan_has_cards(const struct plan *plan)
+{
+    return plan->costs->channel[CHANNEL_RANK_TO_DEVICE].medium == MEDIUM_BUS;
+}
+
 /* Whether a card's step combines a piece from its host with the next, which it does in one pass. */
 static inline bool plan_joins_host(const struct plan *plan, const struct step *step)
 {
     return step->receives > 1 && step->receive[0].peer < plan->ranks && !step->receive[0].combine &&
-           plan->costs->channel[CHANNEL_RANK_TO_DEVICE].medium == MEDIUM_BUS;
+           plan_has_cards(plan);
 }
 
 /* The step_lead of a device. Two that exchange pieces keep half of their credits for data on its

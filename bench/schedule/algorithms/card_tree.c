@@ -4,8 +4,8 @@
  *
  * Cost, each way, with depth D and at most F children: D a + n b F. */
 #include "bench/schedule/algorithms/offload.h"
-#include "bench/schedule/phase.h"
 #include "bench/schedule/segment.h"
+#include "bench/schedule/tree.h"
 
 enum {
     OPTION_SHAPE,

@@ -6,11 +6,8 @@ int torus_prepare(struct plan *plan, int32_t lanes_per_axis, struct error *error
         return error_unsupported(error, "%s needs a --shape of %d nodes", plan->algorithm->name,
                                  plan->ranks);
     struct torus *torus = plan->state = POOL_NEW(plan->pool, struct torus, 1);
-    struct shape shape = {.side = {1}};
-    for (int32_t axis = 0; axis < plan->shape.axes; axis++)
-        if (plan->shape.side[axis] > 1)
-            shape.side[shape.axes++] = plan->shape.side[axis];
-    shape.axes += shape.axes == 0;
+    const struct shape lone = {.axes = 1, .side = {1}};
+    const struct shape shape = plan->ranks > 1 ? shape_without_ones(&plan->shape) : lone;
     torus->shape = shape;
     for (int32_t axis = 0; axis < shape.axes; axis++)
         torus->stride[axis] = shape_stride(&shape, axis);

@@ -64,21 +64,12 @@ static bool next_step(const struct plan *plan, int32_t rank, int32_t lane, int32
     return true;
 }
 
-static int prepare_trees(struct plan *plan, int32_t trees_per_axis, struct error *error)
+static int prepare(struct plan *plan, struct error *error)
 {
+    const int32_t trees_per_axis = plan->algorithm == &algorithm_trinaryx6 ? 2 : 1;
     if (torus_prepare(plan, trees_per_axis, error) < 0)
         return -1;
     return segment_prepare(plan, error);
-}
-
-static int prepare_plain(struct plan *plan, struct error *error)
-{
-    return prepare_trees(plan, 1, error);
-}
-
-static int prepare_mirrored(struct plan *plan, struct error *error)
-{
-    return prepare_trees(plan, 2, error);
 }
 
 const struct algorithm algorithm_trinaryx3 = {
@@ -86,7 +77,7 @@ const struct algorithm algorithm_trinaryx3 = {
     .summary = "pipelines along a tree for each axis, on separate links; for long messages",
     .collectives = COLLECTIVE_BIT(ALLREDUCE) | COLLECTIVE_BIT(BCAST) | COLLECTIVE_BIT(REDUCE),
     .parameters = {SEARCHED_SEGMENT},
-    .prepare = prepare_plain,
+    .prepare = prepare,
     .step = next_step,
 };
 
@@ -95,6 +86,6 @@ const struct algorithm algorithm_trinaryx6 = {
     .summary = "trinaryx3 and its mirror image, for nodes that can drive every link",
     .collectives = COLLECTIVE_BIT(ALLREDUCE) | COLLECTIVE_BIT(BCAST) | COLLECTIVE_BIT(REDUCE),
     .parameters = {SEARCHED_SEGMENT},
-    .prepare = prepare_mirrored,
+    .prepare = prepare,
     .step = next_step,
 };
