@@ -1,5 +1,4 @@
-/* Backends. A backend says who executes a schedule and what that costs, and lists its algorithms.
- */
+/* A backend says who executes a schedule and what that costs, and lists its algorithms. */
 #ifndef BENCH_BACKENDS_BACKEND_H
 #define BENCH_BACKENDS_BACKEND_H
 
@@ -34,6 +33,12 @@ extern const struct backend host_backend, torus_backend, fpga_backend, switch_ba
 
 /* Ends with NULL. */
 extern const struct backend *const backends[];
+
+/* The one of those that is called `name`, or NULL. */
+const struct backend *backend_find(const char *name);
+
+/* A backend's first call, or its first schedule; NULL if it has none. */
+const struct implementation *backend_first(const struct backend *backend, bool call);
 
 /* Stands for every plug-in, and is not in that table. Its one implementation takes the file's name
  * as the option "path", and passes any other options on to the plug-in. */

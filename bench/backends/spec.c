@@ -1,6 +1,7 @@
 #include "bench/backends/spec.h"
 
 #include "common/range.h"
+#include "common/text.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -27,11 +28,6 @@ const struct parameter share_parameter = {
 };
 
 static const char *const choice_names[] = {[SPEC_AUTO] = "auto", [SPEC_ALL] = "all"};
-
-static struct names names_of(struct texts texts)
-{
-    return (struct names){texts.at, texts.count, sizeof *texts.at};
-}
 
 /* Key `index` of those that an implementation takes, or NULL past the last. */
 static const struct parameter *parameter_at(const struct backend *backend,
@@ -60,24 +56,15 @@ const struct parameter *spec_parameter(const struct backend *backend,
     return parameter;
 }
 
-/* The backend's first call, or its first schedule; NULL if it has none. */
-static const struct implementation *first_of(const struct backend *backend, bool call)
-{
-    for (const struct implementation *one = backend->implementations; one->algorithm; one++)
-        if ((one->call != NULL) == call)
-            return one;
-    return NULL;
-}
-
 /* `auto` picks among schedules. */
 static bool may_mean(const struct backend_spec *spec, const struct implementation *one)
 {
-    if (spec->choice == SPEC_AUTO && first_of(spec->backend, false))
+    if (spec->choice == SPEC_AUTO && backend_first(spec->backend, false))
         return !one->call;
     return spec->choice != SPEC_NAMED || spec->implementation == one;
 }
 
-static const char *label_of(struct pool *pool, const struct backend_spec *spec)
+const char *spec_label(struct pool *pool, const struct backend_spec *spec)
 {
     const bool plugin = spec->backend == &plugin_backend;
     const struct option_value *path = plugin ? options_find(spec->options, "path") : NULL;
@@ -95,14 +82,12 @@ static const char *label_of(struct pool *pool, const struct backend_spec *spec)
     return texts_join(pool, fields, ":");
 }
 
-/* Adds the values that a call's text parameter can take for a collective. */
-static void add_choices(struct pool *pool, const struct call *call, enum collective collective,
-                        struct texts *texts)
+void spec_list_choices(struct pool *pool, const struct call *call, enum collective collective,
+                       struct texts *texts)
 {
     json_t *choices = call->choices(collective);
     for (size_t i = 0; i < json_array_size(choices); i++)
-        texts_intern(pool, texts,
-                     pool_format(pool, "%s", json_string_value(json_array_get(choices, i))));
+        texts_intern(pool, texts, pool_copy(pool, json_string_value(json_array_get(choices, i))));
     json_decref(choices);
 }
 
@@ -121,9 +106,9 @@ static const char *spell(struct pool *pool, int64_t value, enum quantity quantit
 static char *next_field(char **rest, const char *separator)
 {
     char *field = strsep(rest, separator);
-    field += strspn(field, " \t");
-    for (size_t end = strlen(field); end > 0 && isblank((unsigned char)field[end - 1]); end--)
-        field[end - 1] = '\0';
+    size_t length = strlen(field);
+    field += text_trim(field, &length);
+    field[length] = '\0';
     return field;
 }
 
@@ -162,8 +147,8 @@ static int add_values(struct pool *pool, const struct call *call, const struct p
         struct texts valid = {0};
         texts_add(pool, &valid, "all");
         for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
-            add_choices(pool, call, collective, &valid);
-        choices = names_of(valid);
+            spec_list_choices(pool, call, collective, &valid);
+        choices = texts_names(valid);
     }
     if (choices.count > 0) {
         const int found =
@@ -195,12 +180,7 @@ static int add_item(struct pool *pool, const struct backend_spec *spec, const ch
             return 0;
         known = known || parameter;
     }
-    return known ? -1 : names_find(names_of(keys), "key", key, error);
-}
-
-static char *copy_of(struct pool *pool, const char *text)
-{
-    return memcpy(POOL_NEW(pool, char, strlen(text) + 1), text, strlen(text) + 1);
+    return known ? -1 : names_find(texts_names(keys), "key", key, error);
 }
 
 int spec_add_option(struct pool *pool, struct backend_spec *spec, const char *key, const char *text,
@@ -210,7 +190,7 @@ int spec_add_option(struct pool *pool, struct backend_spec *spec, const char *ke
     if (spec->backend == &plugin_backend)
         POOL_APPEND(pool, values) = (struct option_value){.key = key, .text = text};
     else
-        for (char *rest = copy_of(pool, text); rest && values.count <= SPECS_MAX;)
+        for (char *rest = pool_copy(pool, text); rest && values.count <= SPECS_MAX;)
             if (add_item(pool, spec, key, next_field(&rest, ","), &values, error) < 0)
                 return -1;
     for (size_t i = 0; i < values.count; i++) {
@@ -224,18 +204,18 @@ int spec_add_option(struct pool *pool, struct backend_spec *spec, const char *ke
 static int read_backend(struct pool *pool, struct backend_spec *spec, const char *name,
                         struct error *error)
 {
+    spec->backend = backend_find(name);
+    if (spec->backend)
+        return 0;
     struct texts valid = {0};
     for (const struct backend *const *backend = backends; *backend; backend++) {
         POOL_APPEND(pool, valid) = (*backend)->name;
-        if (names_equal((*backend)->name, name))
-            spec->backend = *backend;
-    }
-    for (const struct backend *const *backend = backends; !spec->backend && *backend; backend++)
         for (const struct implementation *one = (*backend)->implementations; one->algorithm; one++)
             if (names_equal(one->algorithm->name, name))
                 return error_input(error, "unknown backend '%s'; did you mean '%s:%s'?", name,
                                    (*backend)->name, one->algorithm->name);
-    return names_find(names_of(valid), "backend", name, error);
+    }
+    return names_find(texts_names(valid), "backend", name, error);
 }
 
 static int read_algorithm(struct pool *pool, struct backend_spec *spec, const char *name,
@@ -249,7 +229,7 @@ static int read_algorithm(struct pool *pool, struct backend_spec *spec, const ch
         if (names_equal(one->algorithm->name, name))
             spec->implementation = one;
     }
-    const int found = names_find(names_of(valid), "algorithm", name, error);
+    const int found = names_find(texts_names(valid), "algorithm", name, error);
     spec->choice = found == 0 ? SPEC_AUTO : found == 1 ? SPEC_ALL : SPEC_NAMED;
     return found;
 }
@@ -279,7 +259,7 @@ static int read_fields(struct pool *pool, char *rest, struct backend_spec *spec,
         if (spec_add_option(pool, spec, key, next_field(&value, ":"), error) < 0)
             return -1;
     }
-    spec->label = label_of(pool, spec);
+    spec->label = spec_label(pool, spec);
     if (strlen(spec->label) > LONGEST_LABEL)
         return error_input(error, "too long; the most is %d letters", LONGEST_LABEL);
     return 0;
@@ -301,9 +281,8 @@ bool spec_continues(const char *entry, const char *item)
         return false;
     char name[32] = "";
     sscanf(item, "%31[^: \t]", name);
-    for (const struct backend *const *backend = backends; *backend; backend++)
-        if (names_equal((*backend)->name, name))
-            return false;
+    if (backend_find(name))
+        return false;
     value += 1 + strspn(value + 1, " \t");
     return !isalpha((unsigned char)*item) || isalpha((unsigned char)*value);
 }
@@ -311,11 +290,9 @@ bool spec_continues(const char *entry, const char *item)
 int spec_parse(struct pool *pool, const char *text, struct backend_spec *spec, struct error *error)
 {
     *spec = (struct backend_spec){0};
-    json_t *valid = json_string(text);
-    json_decref(valid);
-    if (!valid)
+    if (!text_is_utf8(text))
         return error_input(error, "'%.200s' is not UTF-8", text);
-    char *copy = copy_of(pool, text);
+    char *copy = pool_copy(pool, text);
     return read_fields(pool, copy, spec, error) < 0 ? error_context(error, "'%.200s'", text) : 0;
 }
 
@@ -327,119 +304,4 @@ bool spec_same_options(const struct backend_spec *a, const struct backend_spec *
             return false;
     }
     return a->options.count == b->options.count;
-}
-
-static void append(struct pool *pool, struct backend_spec spec, struct spec_list *list)
-{
-    const char *label = spec.label;
-    int copies = 1;
-    for (size_t i = 0; i < list->count; i++)
-        if (strcmp(list->at[i].label, spec.label) == 0)
-            spec.label = pool_format(pool, "%s#%d", label, ++copies);
-    POOL_APPEND(pool, *list) = spec;
-}
-
-/* `spec` for one implementation, with those of its options that this takes. */
-static struct backend_spec narrowed(struct pool *pool, const struct backend_spec *spec,
-                                    const struct implementation *one)
-{
-    struct backend_spec named = {
-        .backend = spec->backend, .implementation = one, .choice = SPEC_NAMED};
-    for (size_t i = 0; i < spec->options.count; i++) {
-        const struct option_value *option = &spec->options.at[i];
-        const struct parameter *parameter = spec_parameter(spec->backend, one, option->key);
-        if (parameter && (parameter->text || parameter_value(parameter, option) != PARAMETER_UNSET))
-            POOL_APPEND(pool, named.options) = *option;
-    }
-    named.label = label_of(pool, &named);
-    return named;
-}
-
-/* Appends a spec, or one for each value of a call's parameter that is "all". */
-static void append_choices(struct pool *pool, const struct backend_spec *spec,
-                           enum collective collective, struct spec_list *list)
-{
-    const struct implementation *one = spec->implementation;
-    struct texts choices = {0};
-    size_t at = 0;
-    while (at < spec->options.count && strcmp(spec->options.at[at].text, "all") != 0)
-        at++;
-    if (at < spec->options.count && one && one->call && one->call->choices)
-        add_choices(pool, one->call, collective, &choices);
-    if (choices.count == 0)
-        append(pool, *spec, list);
-    for (size_t i = 0; i < choices.count; i++) {
-        struct backend_spec chosen = narrowed(pool, spec, one);
-        for (size_t option = 0; option < chosen.options.count; option++)
-            if (strcmp(chosen.options.at[option].text, "all") == 0)
-                chosen.options.at[option].text = choices.at[i];
-        chosen.label = label_of(pool, &chosen);
-        append(pool, chosen, list);
-    }
-}
-
-/* Appends a spec for each combination of values of the keys from entry `at` on, after `chosen`. */
-static void append_sweep(struct pool *pool, const struct backend_spec *spec, size_t at,
-                         struct options chosen, enum collective collective, struct spec_list *list)
-{
-    const struct options all = spec->options;
-    if (at == all.count) {
-        struct backend_spec single = *spec;
-        single.options = chosen;
-        single.label = label_of(pool, &single);
-        append_choices(pool, &single, collective, list);
-        return;
-    }
-    size_t end = at + 1;
-    while (end < all.count && strcmp(all.at[end].key, all.at[at].key) == 0)
-        end++;
-    for (size_t value = at; value < end && list->count <= SPECS_MAX; value++) {
-        struct options longer = {0};
-        for (size_t i = 0; i < chosen.count; i++)
-            POOL_APPEND(pool, longer) = chosen.at[i];
-        POOL_APPEND(pool, longer) = all.at[value];
-        append_sweep(pool, spec, end, longer, collective, list);
-    }
-}
-
-/* A bare name means the backend's first call when measured, and so does `auto` with no schedule. */
-static int choose_call(struct backend_spec *spec, bool measured, struct error *error)
-{
-    const struct backend *backend = spec->backend;
-    const struct implementation *call = first_of(backend, true);
-    if (!call || (first_of(backend, false) && !(measured && spec->choice == SPEC_BARE)))
-        return 0;
-    spec->implementation = call;
-    for (size_t i = 0; i < spec->options.count; i++)
-        if (!spec_parameter(backend, call, spec->options.at[i].key))
-            return error_input(error,
-                               "'%s' is %s:%s when measured, which has no key '%s'; name an "
-                               "algorithm, or auto",
-                               spec->label, backend->name, call->algorithm->name,
-                               spec->options.at[i].key);
-    return 0;
-}
-
-int spec_expand(struct pool *pool, const struct backend_spec *spec, enum collective collective,
-                bool measured, struct spec_list *list, struct error *error)
-{
-    const size_t before = list->count;
-    for (const struct implementation *one = spec->backend->implementations;
-         spec->choice == SPEC_ALL && one->algorithm; one++)
-        if (one->algorithm->collectives & 1U << collective && (measured || !one->call)) {
-            const struct backend_spec named = narrowed(pool, spec, one);
-            append_sweep(pool, &named, 0, (struct options){0}, collective, list);
-        }
-    /* An `all` that found nothing stays, so that its result can say why. */
-    if (list->count == before) {
-        struct backend_spec single = *spec;
-        if (!single.implementation && choose_call(&single, measured, error) < 0)
-            return -1;
-        append_sweep(pool, &single, 0, (struct options){0}, collective, list);
-    }
-    return list->count > SPECS_MAX
-               ? error_input(error,
-                             "too many backends, with each swept value as one; the most is %d",
-                             SPECS_MAX)
-               : 0;
 }

@@ -17,8 +17,7 @@ enum spec_choice {
 };
 
 struct backend_spec {
-    const char
-        *label; /* as asked for, in canonical spelling; names the series in tables and plots */
+    const char *label; /* as asked for, in canonical spelling; it names the series in reports */
     const struct backend *backend;
     const struct implementation *implementation; /* NULL for `auto` */
     enum spec_choice choice;
@@ -42,6 +41,13 @@ extern const struct parameter share_parameter;
 const struct parameter *spec_parameter(const struct backend *backend,
                                        const struct implementation *implementation,
                                        const char *key);
+
+/* Adds to `texts` the values that a call's text parameter can take for a collective. */
+void spec_list_choices(struct pool *pool, const struct call *call, enum collective collective,
+                       struct texts *texts);
+
+/* What a spec's `label` must be, for its present options. */
+const char *spec_label(struct pool *pool, const struct backend_spec *spec);
 
 /* The length of the plug-in's path that `text` opens with, or 0 if it names a built-in backend. */
 size_t spec_path_length(const char *text);
