@@ -205,8 +205,7 @@ enum gate comparison_gate(const struct comparison *comparison, const char **reas
     struct pool *pool = comparison->dataset->pool;
     const size_t *counts = comparison->counts;
     const size_t cases = comparison->pairs.count + comparison->missing.count;
-    const char *limit =
-        pool_format(pool, "%s", units_format(comparison->matters, QUANTITY_SHARE).text);
+    const char *limit = pool_copy(pool, units_format(comparison->matters, QUANTITY_SHARE).text);
     struct texts parts = {0};
     if (counts[GATE_REGRESSED])
         texts_add(pool, &parts, "regression in %zu of %zu cases: more than %s slower",
@@ -233,8 +232,7 @@ static int compare_pairs(const void *first, const void *second, void *apart)
 {
     const struct record *a = ((const struct pair *)first)->new,
                         *b = ((const struct pair *)second)->new;
-    const field_set series = FIELD(FIELD_COLLECTIVE) | FIELD(FIELD_SOURCE) | FIELD(FIELD_LABEL);
-    int order = record_compare(a, b, series);
+    int order = record_compare(a, b, FIELDS_SERIES);
     order = order ? order : record_compare(a, b, *(const field_set *)apart);
     order = order ? order : record_compare(a, b, FIELDS_CASE);
     return order ? order : (a->order > b->order) - (a->order < b->order);

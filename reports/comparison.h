@@ -5,6 +5,9 @@
 #include "reports/markup.h"
 #include "reports/ranking.h"
 
+/* The pairs that agree in these stand together. */
+#define FIELDS_SERIES (FIELD(FIELD_COLLECTIVE) | FIELD(FIELD_SOURCE) | FIELD(FIELD_LABEL))
+
 /* What the gate makes of a case. */
 enum gate {
     GATE_PASSED,

@@ -6,9 +6,6 @@
 #include "reports/sections.h"
 
 #include <math.h>
-#include <string.h>
-
-#define FIELDS_SERIES (FIELD(FIELD_COLLECTIVE) | FIELD(FIELD_SOURCE) | FIELD(FIELD_LABEL))
 
 enum {
     MOST_LISTED = 10,

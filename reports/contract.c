@@ -1,5 +1,7 @@
 #include "reports/contract.h"
 
+#include "common/file.h"
+#include "common/text.h"
 #include "reports/csv.h"
 #include "reports/sections.h"
 #include "reports/selection.h"
@@ -38,7 +40,7 @@ int contract_add(struct contract *contract, const char *text, struct error *erro
     struct limit limit = {.text = pool_trim(pool, text, strlen(text))};
     const char *colon = strrchr(limit.text, ':'), *value = colon ? colon + 1 : limit.text;
     limit.conditions = pool_trim(pool, limit.text, colon ? (size_t)(colon - limit.text) : 0);
-    if (strchr(value, '=') || strchr(value, '<') || strchr(value, '>'))
+    if (strpbrk(value, "=<>"))
         return error_input(error, "'%s' has no colon before its limit, as in bytes=8:3us",
                            limit.text);
     if (read_value(pool, &limit, value, error) < 0)
@@ -64,17 +66,16 @@ static int read_line(struct contract *contract, const char *line, size_t bytes, 
 
 int contract_read(struct contract *contract, const char *path, struct error *error)
 {
-    static const char mark[] = "\xef\xbb\xbf";
-    FILE *stream = fopen(path, "r");
+    FILE *stream = file_open(path, error);
     if (!stream)
-        return error_input(error, "%s: %s", path, strerror(errno));
+        return -1;
     const size_t before = contract->count;
     char *line = NULL;
     size_t room = 0;
     int status = 0;
     ssize_t bytes = 0;
     for (long number = 1; status == 0 && (bytes = getline(&line, &room, stream)) > 0; number++) {
-        const size_t skipped = strncmp(line, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
+        const size_t skipped = text_starts(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
         if (read_line(contract, line + skipped, (size_t)bytes - skipped, error) < 0)
             status = error_context(error, "%s:%ld", path, number);
     }

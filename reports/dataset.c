@@ -1,14 +1,13 @@
 #include "reports/dataset.h"
 
 #include "common/names.h"
+#include "common/parallel.h"
 #include "reports/document.h"
 #include "reports/evidence.h"
-#include "reports/label.h"
 #include "reports/placement.h"
 
 #include <ctype.h>
 #include <math.h>
-#include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -87,7 +86,7 @@ static void read_quantity(const struct dataset *dataset, int field, struct value
             continue;
         value->number = number;
         value->quantity = kind;
-        value->shown = pool_format(dataset->pool, "%s", units_format_digits(number, kind, 9).text);
+        value->shown = pool_copy(dataset->pool, units_format_digits(number, kind, 9).text);
         return;
     }
 }
@@ -100,7 +99,7 @@ const struct value *dataset_value(struct dataset *dataset, int field, const char
     if (found)
         return *found;
     struct value *value = POOL_NEW(dataset->pool, struct value, 1);
-    value->text = value->shown = pool_format(dataset->pool, "%s", text);
+    value->text = value->shown = pool_copy(dataset->pool, text);
     value->number = NAN;
     value->order = owner->texts.count;
     read_quantity(dataset, field, value);
@@ -189,24 +188,6 @@ static const struct value *read_value(struct dataset *dataset, int field, json_t
     return *text ? dataset_value(dataset, field, text) : NULL;
 }
 
-const char *dataset_json_text(struct pool *pool, json_t *json)
-{
-    if (json_is_string(json))
-        return json_string_value(json);
-    if (json_is_number(json))
-        return pool_format(pool, json_is_real(json) ? "%.15g" : "%.0f", json_number_value(json));
-    if (json_is_boolean(json))
-        return json_is_true(json) ? "true" : "false";
-    struct texts parts = {0};
-    for (size_t i = 0; i < json_array_size(json); i++)
-        texts_add(pool, &parts, "%s", dataset_json_text(pool, json_array_get(json, i)));
-    const char *key = NULL;
-    json_t *member = NULL;
-    json_object_foreach(json, key, member)
-        texts_add(pool, &parts, "%s=%s", key, dataset_json_text(pool, member));
-    return parts.count ? texts_join(pool, parts, json_is_array(json) ? ", " : ":") : "";
-}
-
 static int compare_strings(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
@@ -223,7 +204,7 @@ static int find_key(struct dataset *dataset, const char *name, bool is_set)
         dataset->fields[dataset->field_count++] =
             field == FIELD_OTHER_KEYS
                 ? (struct field){.name = "other_keys"}
-                : (struct field){.name = pool_format(dataset->pool, "%s", name), .is_set = is_set};
+                : (struct field){.name = pool_copy(dataset->pool, name), .is_set = is_set};
     return field;
 }
 
@@ -308,7 +289,7 @@ int dataset_add(struct dataset *dataset, json_t *document, const char *path, con
     struct input *input = POOL_NEW(dataset->pool, struct input, 1);
     json_t *name = result_message(label ? label : path);
     *input = (struct input){.path = path,
-                            .name = pool_format(dataset->pool, "%s", json_string_value(name)),
+                            .name = pool_copy(dataset->pool, json_string_value(name)),
                             .labelled = label != NULL,
                             .document = json_incref(document)};
     json_decref(name);
@@ -331,20 +312,25 @@ int dataset_add(struct dataset *dataset, json_t *document, const char *path, con
 struct load {
     const char *operand, *path;
     json_t *document;
-    pthread_t thread;
     struct error error;
-    bool threaded;
 };
 
-static void *read_operand(void *context)
+struct loads {
+    struct load *at;
+    size_t count;
+};
+
+/* In their order, since one program may be writing several named pipes in turn. */
+static void read_operand(void *context, size_t from_last)
 {
+    const struct loads *loads = context;
+    struct load *load = &loads->at[loads->count - 1 - from_last];
+
     /* A label and a file name may both hold '=': the file is the longest ending that exists. */
-    struct load *load = context;
     load->path = load->operand;
     while (access(load->path, F_OK) < 0 && strchr(load->path, '='))
         load->path = strchr(load->path, '=') + 1;
     load->document = document_read(load->path, &load->error);
-    return NULL;
 }
 
 static int add_operand(struct dataset *dataset, const struct load *load, struct error *error)
@@ -359,92 +345,18 @@ static int add_operand(struct dataset *dataset, const struct load *load, struct 
     return dataset_add(dataset, load->document, load->path, label, error);
 }
 
-/* Parsing takes most of a command's time, so a few files are parsed at once. */
+/* Parsing takes most of a command's time, so it is spread over the cores. */
 int dataset_load(struct dataset *dataset, char *const *operands, size_t count, struct error *error)
 {
+    struct loads loads = {POOL_NEW(dataset->pool, struct load, count), count};
+    for (size_t i = 0; i < count; i++)
+        loads.at[i].operand = operands[i];
+    parallel_for(count, read_operand, &loads);
     int status = 0;
-    struct load loads[4];
-    for (size_t first = 0; first < count && status == 0; first += LENGTH(loads)) {
-        const size_t batch = count - first < LENGTH(loads) ? count - first : LENGTH(loads);
-        for (size_t i = 0; i < batch; i++) {
-            loads[i].operand = operands[first + i];
-            loads[i].threaded =
-                i > 0 && pthread_create(&loads[i].thread, NULL, read_operand, &loads[i]) == 0;
-        }
-        for (size_t i = 0; i < batch; i++) {
-            if (loads[i].threaded)
-                pthread_join(loads[i].thread, NULL);
-            else
-                read_operand(&loads[i]);
-            status = status < 0 ? status : add_operand(dataset, &loads[i], error);
-            json_decref(loads[i].document);
-        }
+    for (size_t i = 0; i < count; i++) {
+        if (status == 0)
+            status = add_operand(dataset, &loads.at[i], error);
+        json_decref(loads.at[i].document);
     }
     return status;
-}
-
-struct texts dataset_options(const struct dataset *dataset)
-{
-    const struct texts labels = dataset->fields[FIELD_LABEL].texts;
-    struct texts keys = {0};
-    for (size_t i = 0; i < labels.count && keys.count < FIELDS_MAX; i++)
-        label_add_keys(dataset->pool, labels.at[i], &keys);
-    return keys;
-}
-
-int dataset_field(struct dataset *dataset, const char *name, struct error *error)
-{
-    if (names_equal(name, "size") || names_equal(name, "sizes"))
-        return FIELD_BYTES;
-    const struct texts options = dataset_options(dataset);
-    struct texts keys = {0};
-    for (int field = 0; field < dataset->field_count; field++)
-        POOL_APPEND(dataset->pool, keys) = dataset->fields[field].name;
-    for (size_t i = 0; i < options.count && dataset->field_count < FIELDS_MAX; i++)
-        texts_intern(dataset->pool, &keys, options.at[i]);
-    const struct names names = {keys.at, keys.count, sizeof *keys.at};
-    const bool prefixed =
-        strncmp(name, "set.", strlen("set.")) == 0 && names_index(names, name) < 0;
-    const int found = names_find(names, "key", prefixed ? name + strlen("set.") : name, error);
-    if (found < dataset->field_count)
-        return found;
-    dataset->fields[dataset->field_count] =
-        (struct field){.name = names_at(names, (size_t)found), .is_option = true};
-    return dataset->field_count++;
-}
-
-const struct value *dataset_record_value(struct dataset *dataset, const struct record *record,
-                                         int field)
-{
-    if (!dataset->fields[field].is_option || record->value[field])
-        return record->value[field];
-    const char *text =
-        label_value(dataset->pool, record_text(record, FIELD_LABEL), dataset->fields[field].name);
-    return text ? dataset_value(dataset, field, text) : NULL;
-}
-
-const char *dataset_describe(const struct dataset *dataset, int field, const struct value *value)
-{
-    if (field == FIELD_RANKS)
-        return pool_format(dataset->pool, "%s rank%s", value->shown, value->number == 1 ? "" : "s");
-    if (FIELD(field) & FIELDS_PLACEMENT)
-        return placement_phrase(dataset->pool, field, value->shown);
-    if (field == FIELD_REPEAT)
-        return pool_format(dataset->pool, "#%s", value->shown);
-    if (field == FIELD_ROOT || field >= FIELDS_FIXED)
-        return pool_format(dataset->pool, "%s=%s", dataset->fields[field].name, value->shown);
-    return value->shown;
-}
-
-const char *dataset_describe_record(const struct dataset *dataset, const struct record *record,
-                                    field_set fields)
-{
-    struct texts parts = {0};
-    for (; fields; fields &= fields - 1) {
-        const int field = field_first(fields);
-        if (record->value[field])
-            texts_add(dataset->pool, &parts, "%s",
-                      dataset_describe(dataset, field, record->value[field]));
-    }
-    return texts_join(dataset->pool, parts, ", ");
 }

@@ -13,8 +13,9 @@ const char *const document_statuses[] = {"ok", "unsupported", "skipped", "failed
 
 json_t *document_new(void)
 {
-    return json_pack("{ss sb s{} s{} s{} s{} s[] s[]}", "format", DOCUMENT_FORMAT, "complete", 0,
-                     "tool", "settings", "environment", "machines", "warnings", "results");
+    return json_pack("{ss sb s{ss ss} s{} s{} s{} s[] s[]}", "format", DOCUMENT_FORMAT, "complete",
+                     0, "tool", "name", "collbench", "version", COLLBENCH_VERSION, "settings",
+                     "environment", "machines", "warnings", "results");
 }
 
 /* Numbers, and the plain objects inside a result, stay on one line. */

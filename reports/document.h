@@ -15,8 +15,7 @@ enum {
 extern const char *const document_sources[4];
 extern const char *const document_statuses[4];
 
-/* A document with every key: "complete" is false, "tool", "settings", "environment" and "machines"
- * are empty objects, and "warnings" (see result_warn) and "results" are empty arrays. */
+/* A document with every key: "complete" is false, "tool" is this program, and the rest is empty. */
 json_t *document_new(void);
 
 /* Writes it as file_write does, replacing what is at `path`. */

@@ -1,16 +1,10 @@
 #include "reports/evidence.h"
 
+#include "common/json.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static double *read_blocks(struct pool *pool, const json_t *blocks)
-{
-    double *blocks_ns = POOL_NEW(pool, double, json_array_size(blocks));
-    for (size_t i = 0; i < json_array_size(blocks); i++)
-        blocks_ns[i] = json_number_value(json_array_get(blocks, i));
-    return blocks_ns;
-}
 
 static void read_measurement(struct pool *pool, const json_t *document, const json_t *result,
                              struct evidence *evidence)
@@ -22,8 +16,8 @@ static void read_measurement(struct pool *pool, const json_t *document, const js
     evidence->launches = launches > 1 ? (size_t)launches : 0;
     evidence->one_launch = control && launches <= 1; /* a timed delay has no control */
     const char *group = json_string_value(result_measurement(result, "group"));
-    evidence->group = group ? pool_format(pool, "%s", group) : NULL;
-    evidence->blocks_ns = read_blocks(pool, blocks);
+    evidence->group = group ? pool_copy(pool, group) : NULL;
+    evidence->blocks_ns = array_numbers(pool, blocks);
     evidence->block_count = json_array_size(blocks);
     /* The messages of a stream share one reading. */
     const json_t *messages = json_object_get(json_object_get(result, "stream"), "messages");
@@ -38,7 +32,7 @@ static void set_aside_disturbed(struct pool *pool, const json_t *result, struct 
                                 struct evidence *evidence)
 {
     const size_t count = evidence->launches;
-    double *sorted_ns = read_blocks(pool, result_measurement(result, "blocks_ns"));
+    double *sorted_ns = array_numbers(pool, result_measurement(result, "blocks_ns"));
     const struct launch_summary summary = statistics_summarise_launches(sorted_ns, count);
     if (summary.undisturbed == count)
         return;
@@ -74,7 +68,8 @@ struct evidence evidence_read(struct pool *pool, const json_t *document, const j
         const bool sharp =
             timing->ci95_low == timing->ci95_high || (isnan(timing->ci95_low) && samples == 0);
         evidence.exact = sharp && !(drawn && few);
-        evidence.draws_ns = drawn ? read_blocks(pool, json_object_get(result, "samples_ns")) : NULL;
+        evidence.draws_ns =
+            drawn ? array_numbers(pool, json_object_get(result, "samples_ns")) : NULL;
         evidence.draw_count = drawn ? samples : 0;
         few = few && !evidence.exact;
     }

@@ -1,6 +1,6 @@
 #include "reports/forecast.h"
 
-#include "common/names.h"
+#include "reports/label.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -89,9 +89,7 @@ static bool can_serve(const struct job_forecast *forecast, size_t index,
 /* 2 for the host as it chooses for itself, 1 for any other line of the host. */
 static int host_fit(const struct forecast_line *line)
 {
-    static const char *const plain[] = {"host", "host:auto", "host:library"};
-    return record_is(line->first, FIELD_BACKEND, "host") +
-           (names_index(NAMES(plain), line->first->label) >= 0);
+    return record_is(line->first, FIELD_BACKEND, "host") + label_is_plain_host(line->first->label);
 }
 
 static void fill_case(struct job_forecast *forecast, size_t index)

@@ -1,5 +1,6 @@
 #include "reports/journal.h"
 
+#include "common/text.h"
 #include "common/units.h"
 #include "reports/result.h"
 
@@ -57,7 +58,7 @@ bool journal_recognise(const char *path)
     FILE *stream = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rb") : NULL;
     if (!stream)
         return false;
-    char start[sizeof opening + sizeof "\ufeff"];
+    char start[sizeof opening + sizeof BYTE_ORDER_MARK];
     const bool found = fgets(start, sizeof start, stream) && strstr(start, opening);
     fclose(stream);
     return found;

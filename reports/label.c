@@ -42,6 +42,12 @@ const char *label_with(struct pool *pool, const char *label, const char *key, co
                        option + field_length(option));
 }
 
+bool label_is_plain_host(const char *label)
+{
+    static const char *const plain[] = {"host", "host:auto", "host:library"};
+    return names_index(NAMES(plain), label) >= 0;
+}
+
 bool label_extends(const char *label, const char *start)
 {
     return strncasecmp(label, start, strlen(start)) == 0 && label[strlen(start)] == ':';

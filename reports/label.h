@@ -16,6 +16,9 @@ const char *label_value(struct pool *pool, const char *label, const char *key);
 /* A label that has the option `key`, with `value` for it; or without it, if that is NULL. */
 const char *label_with(struct pool *pool, const char *label, const char *key, const char *value);
 
+/* Whether it is the host as that chooses for itself. */
+bool label_is_plain_host(const char *label);
+
 /* Whether `label` is `start`, followed by more fields. */
 bool label_extends(const char *label, const char *start);
 

@@ -22,8 +22,7 @@ struct leads {
 
 struct leads leads_find(struct pool *pool, const struct panel *whole);
 
-/* A sentence that counts each series' wins over several panels; NULL if there is little to count.
- */
+/* A sentence that counts each series' wins over several panels; NULL if there are too few. */
 const char *leads_tally(const struct layout *layout, struct panels panels);
 
 #endif

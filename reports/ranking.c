@@ -155,7 +155,7 @@ const char *ratio_cell(struct pool *pool, struct table *table, const struct rati
 
 const char *verdict_note(struct pool *pool, enum verdict verdict, double matters)
 {
-    const char *share = pool_format(pool, "%s", units_format(matters, QUANTITY_SHARE).text);
+    const char *share = pool_copy(pool, units_format(matters, QUANTITY_SHARE).text);
     if (verdict == VERDICT_SAME)
         return pool_format(pool, "No difference: one of over %s is excluded.", share);
     return pool_format(pool, "Cannot tell: a difference of over %s is neither shown nor excluded.",

@@ -80,7 +80,6 @@ const char *rate_or_time_text(struct pool *pool, const struct record *record,
 {
     const double time_ns = record_time(record, statistic);
     const double rate = rate_is_stream(record) ? rate_of(record, RATE_BANDWIDTH, time_ns) : NAN;
-    return pool_format(pool, "%s",
-                       isnan(rate) ? units_format(time_ns, QUANTITY_TIME).text
-                                   : units_format(rate, QUANTITY_RATE).text);
+    return pool_copy(pool, isnan(rate) ? units_format(time_ns, QUANTITY_TIME).text
+                                       : units_format(rate, QUANTITY_RATE).text);
 }

@@ -67,7 +67,7 @@ static const struct caveat *find_caveat(const struct record *record)
 
 void record_read_details(struct pool *pool, struct record *record)
 {
-    record->reason = record->ok ? "" : pool_format(pool, "%s", result_text(record->json, "reason"));
+    record->reason = record->ok ? "" : pool_copy(pool, result_text(record->json, "reason"));
     record->caveat = find_caveat(record);
     record->label = record_text(record, FIELD_LABEL);
     const char *size = result_text(json_object_get(record->json, "conditions"), "size");

@@ -130,7 +130,7 @@ struct caveat {
 
 extern const struct caveat caveat_extrapolated;
 
-/* Fills `reason` to `host_cpu_ns` from its JSON. */
+/* Fills `total_size`, and `reason` to `range`, from its JSON. */
 void record_read_details(struct pool *pool, struct record *record);
 
 /* A field's text, or "". */

@@ -77,7 +77,7 @@ const char *renames_apply(struct renames *renames, const char *name)
 
 int renames_check(const struct renames *renames, struct error *error)
 {
-    const struct names seen = {renames->seen.at, renames->seen.count, sizeof *renames->seen.at};
+    const struct names seen = texts_names(renames->seen);
     for (size_t i = 0; i < renames->count; i++) {
         const char *text = renames->at[i].text;
         if (renames->at[i].used)

@@ -1,6 +1,8 @@
 #include "reports/result.h"
 
+#include "common/json.h"
 #include "common/numbers.h"
+#include "common/text.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -85,14 +87,7 @@ void result_warn(json_t *result, const char *format, ...)
 
     if (!json_is_array(json_object_get(result, "warnings")))
         json_object_set_new(result, "warnings", json_array());
-    json_t *warnings = json_object_get(result, "warnings");
-    json_t *warning = result_message(message.text);
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        if (json_equal(json_array_get(warnings, i), warning)) {
-            json_decref(warning);
-            return;
-        }
-    json_array_append_new(warnings, warning);
+    array_add_once(json_object_get(result, "warnings"), result_message(message.text));
 }
 
 void result_warn_all(json_t *result, const json_t *warnings)
@@ -170,7 +165,7 @@ void result_drop_case(json_t *result)
     const char *text = json_string_value(result);
     if (!text) {
         json_object_del(result, "case");
-    } else if (strncmp(text, "{\"case\":", strlen("{\"case\":")) == 0) {
+    } else if (text_starts(text, "{\"case\":")) {
         json_t *rest = json_sprintf("{%s", strchr(text, ',') + 1);
         json_string_set_nocheck(result, json_string_value(rest));
         json_decref(rest);

@@ -1,6 +1,7 @@
 #include "reports/selection.h"
 
 #include "common/names.h"
+#include "common/text.h"
 #include "reports/label.h"
 
 #include <math.h>
@@ -86,7 +87,7 @@ static int add_choice(struct dataset *dataset, struct condition *condition, cons
     bool found = condition->relation->negated;
     for (size_t i = 0; i < dataset->records.count && !found; i++)
         found = meets(dataset, dataset->records.at[i], condition, &choice);
-    const struct names names = {known.at, known.count, sizeof *known.at};
+    const struct names names = texts_names(known);
     return found || names_find(names, dataset->fields[field].name, word, error) >= 0 ? 0 : -1;
 }
 
@@ -111,7 +112,7 @@ static const struct relation *find_relation(const char *item, size_t *key_length
 {
     *key_length = strcspn(item, "!<>=:");
     for (size_t i = 0; i < LENGTH(relations); i++)
-        if (strncmp(item + *key_length, relations[i].sign, strlen(relations[i].sign)) == 0)
+        if (text_starts(item + *key_length, relations[i].sign))
             return &relations[i];
     return NULL;
 }

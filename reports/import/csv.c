@@ -1,5 +1,6 @@
 /* CSV with named columns, set apart by commas, semicolons or tabs: ours, or a user's own. */
 #include "common/names.h"
+#include "common/text.h"
 #include "reports/import/csv_fields.h"
 #include "reports/import/csv_header.h"
 #include "reports/import/csv_value.h"
@@ -61,7 +62,7 @@ static void spell_words(struct row *row, struct spellings *spelt)
 static void split_spec(struct row *row, struct spellings *spelt)
 {
     if (!row->backend || row->algorithm || !strchr(row->backend, ':') ||
-        strncmp(row->backend, "plugin:", strlen("plugin:")) == 0)
+        text_starts(row->backend, "plugin:"))
         return;
     snprintf(spelt->spec, sizeof spelt->spec, "%s", row->backend);
     char *rest = spelt->spec;

@@ -1,13 +1,13 @@
 #include "reports/import/csv_value.h"
 
 #include "common/names.h"
+#include "common/text.h"
 #include "common/units.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define DIGITS "0123456789"
 #define LARGEST_WHOLE (INT64_C(1) << 53)
 
 /* Whether the `mark` in `text` may as well set thousands apart, as in "1.024" or "12,500". */
@@ -100,11 +100,8 @@ static int set_member(json_t *object, const char *key, const char *text, struct 
 
 static int read_text(const char *text, const char **member, struct error *error)
 {
-    json_t *string = json_string(text);
-    const bool valid = string != NULL;
-    json_decref(string);
     *member = text;
-    return valid ? 0 : error_input(error, "it is not UTF-8; save the file as that");
+    return text_is_utf8(text) ? 0 : error_input(error, "it is not UTF-8; save the file as that");
 }
 
 /* A value may hold a colon too, so a pair ends only at a colon that another key follows. */
@@ -146,7 +143,7 @@ static int read_pair(struct row *row, const char *key, const char *text, struct 
 {
     char *rest = NULL;
     const long first = strtol(text, &rest, 10);
-    const long second = strncmp(rest, " and ", 5) == 0 ? strtol(rest + 5, &rest, 10) : -1;
+    const long second = text_starts(rest, " and ") ? strtol(rest + strlen(" and "), &rest, 10) : -1;
     if (*rest || smaller(first, second) < 0 || larger(first, second) >= SHAPE_MAX_POINTS)
         return set_member(row->conditions, key, text, error);
     row->pair[0] = (int32_t)first;

@@ -1,6 +1,7 @@
 /* The Intel MPI Benchmarks. Each rank averages its own calls; t_avg is the mean of those averages,
  * our rank_mean, and t_min and t_max are the least and the greatest of them. */
 #include "common/names.h"
+#include "common/text.h"
 #include "reports/import/table.h"
 
 #include <math.h>
@@ -36,7 +37,7 @@ static const char *title_version(const char *line)
     const char *comment = log_after(line, "#");
     const char *suite =
         comment && log_after(comment, "Intel") ? strstr(line, "MPI Benchmark") : NULL;
-    return suite ? strpbrk(suite, "0123456789") : NULL;
+    return suite ? strpbrk(suite, DIGITS) : NULL;
 }
 
 /* The size became one block in 2019 Update 1. The C build of later releases calls itself
@@ -140,7 +141,7 @@ static int read_excuse(struct log *log, const struct imb *imb, const char *line,
                        struct error *error)
 {
     const char *digits = excuse;
-    while (digits > line && strchr("0123456789", digits[-1]))
+    while (digits > line && strchr(DIGITS, digits[-1]))
         digits--;
     if (digits == excuse || imb->table.columns == 0)
         return 0;

@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "common/numbers.h"
+#include "common/text.h"
 #include "reports/import/csv_header.h"
 #include "reports/import/prefix.h"
 
@@ -10,8 +11,6 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define DIGITS "0123456789"
 
 enum {
     MAX_WARNINGS = 10,     /* of one log */
@@ -41,7 +40,7 @@ const char *log_after(const char *line, const char *prefix)
 {
     while (*line == ' ' || *line == '\t') /* strspn costs more, and each line comes here often */
         line++;
-    if (*line != *prefix || strncmp(line, prefix, strlen(prefix)) != 0)
+    if (*line != *prefix || !text_starts(line, prefix))
         return NULL;
     line += strlen(prefix);
     return line + strspn(line, " \t");
@@ -93,12 +92,12 @@ static void clean(char *line)
 {
     char *to = line + strcspn(line, "\033\xc2\xef");
     for (const char *from = to; *from;) {
-        const size_t code = strncmp(from, "\033[", 2) == 0 ? 2 + strspn(from + 2, DIGITS ";") : 0;
+        const size_t code = text_starts(from, "\033[") ? 2 + strspn(from + 2, DIGITS ";") : 0;
         if (code > 0 && from[code] == 'm') {
             from += code + 1;
-        } else if (strncmp(from, "\ufeff", strlen("\ufeff")) == 0) {
-            from += strlen("\ufeff");
-        } else if (strncmp(from, "\u00a0", strlen("\u00a0")) == 0) {
+        } else if (text_starts(from, BYTE_ORDER_MARK)) {
+            from += strlen(BYTE_ORDER_MARK);
+        } else if (text_starts(from, "\u00a0")) {
             from += strlen("\u00a0");
             *to++ = ' ';
         } else {

@@ -1,6 +1,7 @@
 /* nccl-tests, and rccl-tests, which prints the same. "time" is the mean over the ranks of each
  * one's time for a call, our rank_mean. Most rows hold it twice: out of place, then in place. */
 #include "common/names.h"
+#include "common/text.h"
 #include "reports/import/nccl_devices.h"
 #include "reports/import/table.h"
 
@@ -99,7 +100,7 @@ static void read_header(struct log *log, struct nccl *nccl, const char *line)
 static int64_t read_setting(const char *comment, const char *name)
 {
     const char *found = strstr(comment, name);
-    const char *digits = found ? strpbrk(found, "0123456789") : NULL;
+    const char *digits = found ? strpbrk(found, DIGITS) : NULL;
     return digits ? smaller(strtol(digits, NULL, 10), SHAPE_MAX_POINTS) : 1;
 }
 

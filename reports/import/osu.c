@@ -1,7 +1,6 @@
 /* The OSU Micro-Benchmarks. Each rank averages its own calls, and "Avg Latency" is the mean of
  * those averages: our rank_mean. "Min" and "Max" are the least and greatest of the same averages,
- * and the percentiles are of each call's mean over the ranks, so none of them is a figure of ours.
- */
+ * and the percentiles are of each call's mean over the ranks, so none is a figure of ours. */
 #include "common/names.h"
 #include "common/units.h"
 #include "reports/import/table.h"

@@ -1,10 +1,9 @@
 /* ReproMPI. Its run time of one call is that of the slowest rank, as our samples are. It prints a
  * summary of those, or each of them, or (with -v) when each rank began and ended each call. */
+#include "common/memory.h"
 #include "common/names.h"
 #include "reports/import/table.h"
 #include "reports/statistics.h"
-
-#include "common/memory.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -141,9 +140,7 @@ static struct reprompi_call *find_call(struct reprompi *reprompi)
     const int64_t repetition = table_whole(&reprompi->table, reprompi->repetition);
     if (reprompi->process >= 0 && repetition >= 0 && (size_t)repetition < count)
         return &reprompi->calls[repetition];
-    if ((count & (count - 1)) == 0)
-        reprompi->calls =
-            memory_resize(reprompi->calls, count ? 2 * count : 1, sizeof *reprompi->calls);
+    reprompi->calls = memory_grow(reprompi->calls, count, sizeof *reprompi->calls);
     reprompi->calls[count] = (struct reprompi_call){.began_s = INFINITY};
     return &reprompi->calls[reprompi->call_count++];
 }

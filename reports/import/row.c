@@ -8,7 +8,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* All rows of one case. */
 struct row_tally {
@@ -201,9 +200,7 @@ static void tally_add(struct row_tally *tally, const struct row *row)
     tally->pooled.rank_mean += row->time.rank_mean;
     if (isnan(row->time.median))
         return;
-    const size_t count = tally->median_count;
-    if ((count & (count - 1)) == 0)
-        tally->medians = memory_resize(tally->medians, count ? 2 * count : 1, sizeof(double));
+    tally->medians = memory_grow(tally->medians, tally->median_count, sizeof *tally->medians);
     tally->medians[tally->median_count++] = row->time.median;
 }
 

@@ -1,5 +1,7 @@
 #include "reports/import/table.h"
 
+#include "common/text.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
@@ -84,7 +86,7 @@ bool table_row(struct log *log, struct log_table *table, char *line, int first, 
 
     const char *last = table->fields[count - 1], *point = strchr(last, '.');
     const size_t width = (size_t)(last - line) + strlen(last);
-    const size_t decimals = point ? strspn(point + 1, "0123456789") : 0;
+    const size_t decimals = point ? strspn(point + 1, DIGITS) : 0;
     if (count == table->columns && word_number(table->fields[second], &number) &&
         !is_cut(log, table, width, decimals)) {
         table->rows++;

@@ -1,6 +1,7 @@
 #include "reports/import/words.h"
 
 #include "common/names.h"
+#include "common/text.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -100,7 +101,7 @@ static const char *find_collective(const char *name)
 
 static bool cut_start(char **name, const char *start)
 {
-    const bool found = strncmp(*name, start, strlen(start)) == 0;
+    const bool found = text_starts(*name, start);
     *name += found ? strlen(start) : 0;
     return found;
 }
@@ -141,7 +142,7 @@ static struct call_name read_collective(const char *text, bool of_mpi)
 struct call_name word_collective(const char *text)
 {
     const bool as_mpi_spells_it =
-        strncasecmp(text, "mpi_", 4) == 0 || strncmp(text, "Reduce_s", strlen("Reduce_s")) == 0;
+        strncasecmp(text, "mpi_", 4) == 0 || text_starts(text, "Reduce_s");
     return read_collective(text, as_mpi_spells_it);
 }
 

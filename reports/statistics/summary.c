@@ -12,8 +12,7 @@
 #define MOST_CORRELATION 0.8
 
 /* A launch is disturbed if it lies this many times as far above the faster ones as their scatter
- * explains, and by this share. With a smaller factor, t/200 finds intervals that cover too little.
- */
+ * explains, and by this share. With a smaller factor, intervals cover too little (t/200). */
 #define DISTURBED_FACTOR 3
 #define DISTURBED_SHARE 0.1
 

@@ -1,5 +1,6 @@
 #include "reports/tune/tune.h"
 
+#include "common/json.h"
 #include "common/numbers.h"
 #include "reports/ranking.h"
 
@@ -68,9 +69,7 @@ static struct modes find_modes(struct pool *pool, const struct record *record)
     const json_t *stated = result_measurement(record->json, "modes_ns");
     const json_t *samples = json_object_get(record->json, "samples_ns");
     const size_t count = json_array_size(samples);
-    double *samples_ns = POOL_NEW(pool, double, count + 1);
-    for (size_t i = 0; i < count; i++)
-        samples_ns[i] = json_number_value(json_array_get(samples, i));
+    const double *samples_ns = array_numbers(pool, samples);
     double modes_ns[2] = {record->time.median, record->time.median};
     if (!statistics_two_modes(samples_ns, count, modes_ns) && json_array_size(stated) == 2)
         for (size_t i = 0; i < 2; i++)
@@ -313,13 +312,6 @@ void tune_confirm(const struct dataset *retest, const struct tune_criteria *crit
     tuning->rules = join_sizes(retest->pool, tuning->sizes);
 }
 
-static const char *describe_span(struct pool *pool, double low, double high, enum quantity quantity)
-{
-    const struct units_text from = units_format(low, quantity), to = units_format(high, quantity);
-    return strcmp(from.text, to.text) == 0 ? pool_format(pool, "%s", from.text)
-                                           : pool_format(pool, "%s to %s", from.text, to.text);
-}
-
 void tune_describe(struct writer *writer, const struct tuning *tuning)
 {
     struct pool *pool = writer->pool;
@@ -330,13 +322,13 @@ void tune_describe(struct writer *writer, const struct tuning *tuning)
         (const char *[]){"<collective", "ranks", "<sizes", "<algorithm", saved, NULL});
     for (size_t i = 0; i < tuning->rules.count; i++) {
         const struct tune_rule *rule = &tuning->rules.at[i];
-        table_add_row(pool, &table,
-                      (const char *[]){
-                          rule->collective, pool_format(pool, "%lld", (long long)rule->ranks),
-                          describe_span(pool, (double)rule->first_bytes, (double)rule->last_bytes,
+        table_add_row(
+            pool, &table,
+            (const char *[]){rule->collective, pool_format(pool, "%lld", (long long)rule->ranks),
+                             units_span(pool, (double)rule->first_bytes, (double)rule->last_bytes,
                                         QUANTITY_SIZE),
-                          rule->algorithm,
-                          describe_span(pool, rule->least_gain, rule->most_gain, QUANTITY_SHARE)});
+                             rule->algorithm,
+                             units_span(pool, rule->least_gain, rule->most_gain, QUANTITY_SHARE)});
     }
     write_table(writer, &table);
 }
