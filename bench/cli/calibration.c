@@ -1,6 +1,7 @@
 #include "bench/cli/calibration.h"
 
 #include "bench/fit/keys.h"
+#include "common/text.h"
 #include "reports/dataset.h"
 #include "reports/markup.h"
 
@@ -9,14 +10,14 @@
 static const char *show_value(struct pool *pool, const struct machine_key *key, json_t *value)
 {
     if (json_is_integer(value))
-        return pool_format(pool, "%s", units_format(json_number_value(value), key->quantity).text);
+        return pool_copy(pool, units_format(json_number_value(value), key->quantity).text);
     return value ? dataset_json_text(pool, value) : "-";
 }
 
 static bool is_newly_fitted(const json_t *start, const json_t *fitted, const char *key)
 {
     const char *source = result_text(json_object_get(fitted, "sources"), key);
-    return strncmp(source, "fitted", strlen("fitted")) == 0 &&
+    return text_starts(source, "fitted") &&
            (strcmp(source, result_text(json_object_get(start, "sources"), key)) != 0 ||
             !json_equal(machine_value(start, key), machine_value(fitted, key)));
 }
@@ -38,12 +39,8 @@ static void write_values(struct writer *writer, const json_t *start, const json_
 
 static const char *show_range(struct pool *pool, const json_t *range, enum quantity quantity)
 {
-    const double least = json_number_value(json_array_get(range, 0));
-    const double most = json_number_value(json_array_get(range, 1));
-    if (least == most)
-        return pool_format(pool, "%s", units_format(most, quantity).text);
-    return pool_format(pool, "%s to %s", units_format(least, quantity).text,
-                       units_format(most, quantity).text);
+    return units_span(pool, json_number_value(json_array_get(range, 0)),
+                      json_number_value(json_array_get(range, 1)), quantity);
 }
 
 static void add_errors(struct pool *pool, struct table *table, const char *name, json_t *summary)
@@ -115,14 +112,13 @@ static void write_undetermined(struct writer *writer, const json_t *fitted)
     json_t *doubt = NULL;
     json_object_foreach(json_object_get(json_object_get(fitted, "calibration"), "undetermined"),
                         name, doubt)
-        table_add_row(pool, &table,
-                      (const char *[]){
-                          name,
-                          pool_format(pool, "%s",
-                                      fit_key_text(&machine, machine_key_find(name, &unused)).text),
-                          pool_format(pool, "%.0f%%",
-                                      100 * json_number_value(json_object_get(doubt, "effect"))),
-                          result_text(doubt, "settled_by")});
+        table_add_row(
+            pool, &table,
+            (const char *[]){
+                name, pool_copy(pool, fit_key_text(&machine, machine_key_find(name, &unused)).text),
+                pool_format(pool, "%.0f%%",
+                            100 * json_number_value(json_object_get(doubt, "effect"))),
+                result_text(doubt, "settled_by")});
     texts_add(pool, &table.notes,
               "The effect is the most that another value which suits the results would change a "
               "bcast or an allreduce on 16 nodes. The range of each prediction allows for it.");

@@ -2,8 +2,6 @@
 #include "bench/cli/arguments.h"
 #include "bench/cli/help.h"
 
-#include <string.h>
-
 /* Bash breaks words at ':' and '=', so the script takes them from the line itself. */
 static const char bash_opening[] =
     "# shellcheck shell=bash\n"

@@ -1,7 +1,7 @@
 #include "bench/cli/dry_run.h"
 
+#include "bench/backends/prediction.h"
 #include "bench/cli/command.h"
-#include "bench/experiment/results.h"
 #include "reports/markup.h"
 #include "reports/result.h"
 

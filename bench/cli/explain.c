@@ -99,13 +99,12 @@ static void print_path(struct writer *writer, const struct trace *trace, const s
                     "...", "", "", pool_format(pool, "%zu more; --timeline has them all", hidden)});
             i += hidden;
         }
-        table_add_row(
-            pool, &table,
-            (const char *const[]){
-                units_time(pool, (double)path[i].start_ps / 1e3),
-                units_time(pool, (double)(path[i].end_ps - path[i].start_ps) / 1e3),
-                expense_text(pool, path[i].expense),
-                pool_format(pool, "%s", timeline_connection(trace, path[i].connection).text)});
+        table_add_row(pool, &table,
+                      (const char *const[]){
+                          units_time(pool, (double)path[i].start_ps / 1e3),
+                          units_time(pool, (double)(path[i].end_ps - path[i].start_ps) / 1e3),
+                          expense_text(pool, path[i].expense),
+                          pool_copy(pool, timeline_connection(trace, path[i].connection).text)});
     }
     write_table(writer, &table);
 }

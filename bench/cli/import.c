@@ -6,7 +6,6 @@
 #include "common/file.h"
 #include "reports/document.h"
 
-#include <errno.h>
 #include <string.h>
 
 static const struct {
@@ -47,13 +46,10 @@ static int read_facts(const struct arguments *arguments, int position, struct im
                                    .datatype = option_text(values, "datatype"),
                                    .machine = option_text(values, "machine"),
                                    .label = option_text(values, "label")};
-    const char *size = option_text(values, "size");
-    if (size &&
-        units_parse_whole(size, QUANTITY_SIZE, 1, INT64_C(1) << 53, &facts->bytes, error) < 0)
-        return error_context(error, "--size");
-    const char *unit = option_text(values, "unit");
-    if (unit)
-        facts->unit_ns = time_units[names_index(NAMES(time_units), unit)].ns;
+    if (option_whole(values, "size", QUANTITY_SIZE, 1, INT64_C(1) << 53, &facts->bytes, error) < 0)
+        return -1;
+    const int unit = option_choice(values, "unit", NAMES(time_units));
+    facts->unit_ns = unit < 0 ? 0 : time_units[unit].ns;
     if (given > 1 && given != (size_t)arguments->operand_count)
         return error_input(error, "--ranks: %zu counts for %d logs; give one, or one for each",
                            given, arguments->operand_count);
@@ -81,9 +77,9 @@ static int read_log(struct import *import, const struct arguments *arguments, in
     const char *path = arguments->operands[position];
     if (strcmp(path, "-") == 0)
         return import_read(import, stdin, "standard input", &facts, error);
-    FILE *stream = fopen(path, "rb");
+    FILE *stream = file_open(path, error);
     if (!stream)
-        return error_input(error, "cannot read %s: %s", path, strerror(errno));
+        return -1;
     const int status = import_read(import, stream, path, &facts, error);
     fclose(stream);
     return status;
@@ -99,8 +95,6 @@ static int run(const struct arguments *arguments, struct error *error)
     for (int i = 0; status == 0 && i < arguments->operand_count; i++)
         status = read_log(import, arguments, i, error);
     json_t *document = import_end(import);
-    json_object_set_new(document, "tool",
-                        json_pack("{ssss}", "name", "collbench", "version", COLLBENCH_VERSION));
     if (status == 0) {
         command_warn_of(document);
         status = document_write(output, document, error);

@@ -11,8 +11,7 @@ static const char opening[] =
     ".B collbench\n\\-\\-help | \\-\\-version\n"
     ".SH DESCRIPTION\n"
     "collbench measures MPI collectives on this machine, and models them on described machines "
-    "with "
-    "tori, FPGA engines, reducing switches and PCIe hubs.\n"
+    "with tori, FPGA engines, reducing switches and PCIe hubs.\n"
     "Every result is checked, and says whether it was measured, modelled, imported or profiled.\n"
     "Results go to standard output; progress and warnings go to standard error.\n"
     ".SH COMMANDS\n";

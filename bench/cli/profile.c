@@ -4,12 +4,13 @@
 #include "bench/launch/preload.h"
 #include "collectors/environment.h"
 #include "collectors/profiler/profiler.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "reports/document.h"
 #include "reports/report.h"
 #include "reports/result.h"
 #include "reports/sections.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -60,9 +61,7 @@ static void complete(struct pool *pool, json_t *profile)
         json_t *result = json_array_get(results, i);
         const json_t *samples = json_object_get(result, "samples_ns");
         const size_t count = json_array_size(samples);
-        double *samples_ns = POOL_NEW(pool, double, count + 1);
-        for (size_t j = 0; j < count; j++)
-            samples_ns[j] = json_number_value(json_array_get(samples, j));
+        const double *samples_ns = array_numbers(pool, samples);
         struct timing own;
         struct error unused;
         if (count == 0 || result_get_time(result, &own, &unused) < 0)
@@ -114,14 +113,13 @@ static const char *name_handover(struct pool *pool, const char *output)
     return path;
 }
 
-/* Under a launcher each rank starts its own process of the program, and rank 0 keeps the profile.
- */
+/* Under a launcher each rank starts the program, and rank 0 keeps the profile. */
 static int profile(struct pool *pool, const struct arguments *arguments, int *exit_status,
                    struct error *error)
 {
     const char *output = option_text(arguments->values, "output");
     const bool keeps = arguments->world->team.rank == 0;
-    if (strcmp(output, "-") == 0 || strncmp(output, "/dev/", strlen("/dev/")) == 0)
+    if (strcmp(output, "-") == 0 || text_starts(output, "/dev/"))
         return error_input(error, "-o must name a file: standard output is the program's");
     if (keeps && file_check_writable(output, option_flag(arguments->values, "force"), error) < 0)
         return -1;

@@ -2,6 +2,7 @@
 
 #include "bench/cli/inputs.h"
 #include "common/file.h"
+#include "common/text.h"
 #include "reports/document.h"
 #include "reports/journal.h"
 #include "reports/sections.h"
@@ -163,9 +164,9 @@ const struct markup *reading_markup(const struct reading *reading, size_t count,
 
 int reading_check_text(const char *option, const char *text, struct error *error)
 {
-    json_t *valid = json_string(text ? text : "");
-    json_decref(valid);
-    return valid ? 0 : error_input(error, "--%s: the text is not UTF-8", option);
+    if (text && !text_is_utf8(text))
+        return error_input(error, "--%s: the text is not UTF-8", option);
+    return 0;
 }
 
 int reading_caption(const struct reading *reading, bool latex, struct caption *caption,

@@ -5,6 +5,7 @@
 #include "bench/cli/dry_run.h"
 #include "bench/cli/inputs.h"
 #include "bench/cli/progress.h"
+#include "bench/experiment/arrangement.h"
 #include "bench/experiment/calibration_run.h"
 #include "bench/fit/reversal.h"
 #include "bench/launch/launcher.h"
@@ -13,7 +14,6 @@
 #include "bench/measure/node.h"
 #include "common/file.h"
 #include "plots/page.h"
-#include "reports/label.h"
 #include "reports/report.h"
 #include "reports/result.h"
 
@@ -90,63 +90,6 @@ static bool may_measure(const struct arguments *arguments)
     return measures;
 }
 
-/* Finds the label that --baseline means, however it is spelt, and records it. */
-static int choose_baseline(struct run_command *run, struct error *error)
-{
-    const char *given = option_text(run->request.values, "baseline");
-    if (!given)
-        return 0;
-    struct backend_spec meant;
-    const bool parsed = spec_parse(&run->experiment.pool, given, &meant, error) == 0;
-    const char *baseline = NULL, *labels[SPECS_MAX] = {0};
-    size_t count = 0;
-    bool swept = false; /* it names a sweep, without its swept keys */
-    for (size_t i = 0; i < run->experiment.count; i++) {
-        const struct backend_spec *spec = run->experiment.cases[i].spec;
-        const bool exact = strcmp(spec->label, parsed ? meant.label : given) == 0;
-        const bool alias =
-            parsed && spec->backend == meant.backend && spec_same_options(spec, &meant) &&
-            (meant.choice == SPEC_BARE || spec->implementation == meant.implementation);
-        if (exact || (alias && !baseline))
-            baseline = spec->label;
-        swept |= parsed && label_extends(spec->label, meant.label);
-        if (count < LENGTH(labels) && names_index(NAMES(labels), spec->label) < 0)
-            labels[count++] = spec->label;
-    }
-    if (!baseline && swept)
-        baseline = meant.label;
-    const int found = baseline ? 0 : names_find(NAMES(labels), "--baseline", given, error);
-    if (found < 0)
-        return -1;
-    baseline = baseline ? baseline : labels[found];
-    return json_object_set_new(json_object_get(run->experiment.document, "settings"), "baseline",
-                               json_string(baseline));
-}
-
-/* Records --by and --axis, which reports follow, and tries them on results that have no times yet.
- */
-static int choose_arrangement(const struct run_command *run, struct error *error)
-{
-    json_t *settings = json_object_get(run->experiment.document, "settings");
-    json_t *by = json_object_get(run->request.values, "by");
-    json_t *axis = json_object_get(run->request.values, "axis");
-    if (!by && !axis)
-        return 0;
-    json_object_set(settings, "by", by);
-    json_object_set(settings, "axis", axis);
-    json_t *rehearsal = json_deep_copy(run->experiment.document);
-    const struct error reason = {ERROR_LIMIT, "not yet run"};
-    for (size_t i = 0; i < run->experiment.count; i++) {
-        json_t *result = case_result(&run->experiment, i);
-        result_set_error(result, &reason);
-        json_array_append_new(json_object_get(rehearsal, "results"), result_pack(result));
-        json_decref(result);
-    }
-    const int status = report_check(rehearsal, error);
-    json_decref(rehearsal);
-    return status;
-}
-
 static int read_experiment(struct run_command *run, const struct arguments *arguments,
                            struct error *error)
 {
@@ -159,9 +102,7 @@ static int read_experiment(struct run_command *run, const struct arguments *argu
         status = experiment_read(&run->experiment, &run->request,
                                  runner_default_ranks(&run->runner), error);
     if (status == 0)
-        status = choose_baseline(run, error);
-    if (status == 0)
-        status = choose_arrangement(run, error);
+        status = arrangement_record(&run->experiment, run->request.values, error);
     return status < 0 && path ? error_context(error, "%s", path) : status;
 }
 
@@ -296,8 +237,7 @@ static int present(const struct run_command *run, json_t *document, struct error
 }
 
 /* Saves and shows whatever there is. `error` holds the cause if `status` is negative, and the first
- * failure is the one that is reported. Files come first, as printing may block, or end a launcher.
- */
+ * failure is the one that is reported. Files come first: printing may block, or end a launcher. */
 static int conclude(struct run_command *run, int status, struct error *error)
 {
     struct error later;

@@ -40,7 +40,7 @@ static void add_path(struct pool *pool, struct variables *variables, const char 
                      const char *path)
 {
     char whole[PATH_MAX];
-    const char *value = pool_format(pool, "%s", realpath(path, whole) ? whole : path);
+    const char *value = pool_copy(pool, realpath(path, whole) ? whole : path);
     POOL_APPEND(pool, *variables) = (struct variable){name, value, .is_path = true};
 }
 
@@ -167,7 +167,7 @@ static int read_verification(struct reading *reading, const struct target *targe
         return check_library(&reading->dataset, target, NULL, error);
     }
     json_t *environment = environment_describe();
-    const char *own = pool_format(&reading->pool, "%s", result_text(environment, "mpi"));
+    const char *own = pool_copy(&reading->pool, result_text(environment, "mpi"));
     json_decref(environment);
     retest->launcher = option_text(reading->options, "launcher");
     if (check_library(&reading->dataset, target, own, error) < 0)
@@ -212,7 +212,8 @@ static int find_applications(const struct reading *reading, json_t *applications
         if (!path)
             json_object_update(applications, json_object_get(input->document, "workloads"));
     }
-    if (path && json_object_set_new(applications, "given", application_read(path, error)) < 0)
+    if (path &&
+        json_object_set_new(applications, "given", application_read(path, false, error)) < 0)
         return error_context(error, "--workload");
     return 0;
 }

@@ -1,13 +1,12 @@
 #include "bench/experiment/application.h"
 
-#include "bench/experiment/experiment.h"
+#include "common/json.h"
 #include "reports/document.h"
 #include "reports/forecast.h"
 #include "reports/import/import.h"
 #include "reports/report.h"
 #include "reports/result.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,19 +14,19 @@
 #define KEPT_SHARE 0.99
 
 /* What is run in the place of something that `run` does not have, or cannot model. */
-struct stand_in {
+struct substitute {
     const char *theirs, *ours;
     bool host_only; /* no device is given credit for it */
 };
 
-static const struct stand_in collective_stand_ins[] = {
+static const struct substitute collective_substitutes[] = {
     {"allgatherv", .ours = "allgather"}, {"alltoallv", .ours = "alltoall"},
     {"alltoallw", .ours = "alltoall"},   {"gatherv", .ours = "gather"},
     {"scatterv", .ours = "scatter"},     {"reduce-scatterv", .ours = "reduce-scatter"},
     {"exscan", .ours = "scan"},
 };
 
-static const struct stand_in datatype_stand_ins[] = {
+static const struct substitute datatype_substitutes[] = {
     {"uint8", .ours = "int8"},
     {"byte", .ours = "int8"},
     {"uint32", .ours = "int32"},
@@ -40,32 +39,34 @@ static const struct stand_in datatype_stand_ins[] = {
     {"c-double-complex", .ours = "double"},
 };
 
-static const struct stand_in op_stand_ins[] = {
+static const struct substitute op_substitutes[] = {
     {"land", .ours = "band"}, {"lor", .ours = "bor"},  {"lxor", .ours = "bxor"},
     {"minloc", "min", true},  {"maxloc", "max", true},
 };
 
-/* `ours` is NULL if neither it nor a stand-in is among the `known`. */
-static struct stand_in find_stand_in(const char *name, struct names stand_ins, struct names known)
+/* `ours` is NULL if neither it nor a substitute is among the `known`. */
+static struct substitute find_substitute(const char *name, struct names substitutes,
+                                         struct names known)
 {
-    const int row = names_index(stand_ins, name), own = names_index(known, name);
+    const int row = names_index(substitutes, name), own = names_index(known, name);
     if (row >= 0)
-        return ((const struct stand_in *)stand_ins.rows)[row];
-    return (struct stand_in){name, .ours = own < 0 ? NULL : names_at(known, (size_t)own)};
+        return ((const struct substitute *)substitutes.rows)[row];
+    return (struct substitute){name, .ours = own < 0 ? NULL : names_at(known, (size_t)own)};
 }
 
 /* A reduction that we do not know costs the host about what a sum of as many bytes does. */
 static void add_reduction(json_t *runs_as, const json_t *result, int64_t *bytes)
 {
     const char *datatype = result_text(result, "datatype"), *op = result_text(result, "op");
-    struct stand_in type =
-        find_stand_in(*datatype ? datatype : "float", NAMES(datatype_stand_ins), NAMES(datatypes));
-    struct stand_in how = find_stand_in(*op ? op : "sum", NAMES(op_stand_ins), NAMES(op_names));
+    struct substitute type = find_substitute(*datatype ? datatype : "float",
+                                             NAMES(datatype_substitutes), NAMES(datatypes));
+    struct substitute how =
+        find_substitute(*op ? op : "sum", NAMES(op_substitutes), NAMES(op_names));
     if (!how.ours)
-        how = (struct stand_in){op, "sum", true};
+        how = (struct substitute){op, "sum", true};
     if (!type.ours || !reduction_find((enum datatype)names_index(NAMES(datatypes), type.ours),
                                       (enum op)names_index(NAMES(op_names), how.ours)))
-        type = (struct stand_in){datatype, *bytes % 4 ? "int8" : "int32", true};
+        type = (struct substitute){datatype, *bytes % 4 ? "int8" : "int32", true};
     const int64_t element = datatypes[names_index(NAMES(datatypes), type.ours)].bytes;
     *bytes = divide_up(*bytes, element) * element;
     json_object_update_new(runs_as, json_pack("{ss ss sb}", "datatype", type.ours, "op", how.ours,
@@ -75,8 +76,8 @@ static void add_reduction(json_t *runs_as, const json_t *result, int64_t *bytes)
 /* NULL if nothing can be run for it. */
 static json_t *describe_run(const json_t *result)
 {
-    const char *name = find_stand_in(result_text(result, "collective"), NAMES(collective_stand_ins),
-                                     NAMES(collectives))
+    const char *name = find_substitute(result_text(result, "collective"),
+                                       NAMES(collective_substitutes), NAMES(collectives))
                            .ours;
     if (!name || forecast_number(result, "ranks") < 2)
         return NULL;
@@ -129,10 +130,7 @@ static int compare_cases(const void *first, const void *second, void *cases)
 
 static void leave_out(json_t *application, const char *why, const json_t *one)
 {
-    json_t *left_out = json_object_get(application, "left_out");
-    if (!json_object_get(left_out, why))
-        json_object_set_new(left_out, why, json_object());
-    json_t *sums = json_object_get(left_out, why);
+    json_t *sums = object_section(json_object_get(application, "left_out"), why);
     const double cases = json_number_value(json_object_get(sums, "cases")) + 1;
     const double own_ns = json_number_value(json_object_get(sums, "own_ns")) +
                           json_number_value(json_object_get(one, "own_ns"));
@@ -146,7 +144,7 @@ static bool grows_with_job(const json_t *application, const json_t *one)
 {
     const int row =
         names_index(NAMES(collectives), result_text(json_object_get(one, "runs_as"), "collective"));
-    return row >= 0 && (collectives[row].input.each || collectives[row].output.each) &&
+    return row >= 0 && collective_has_blocks((enum collective)row) &&
            forecast_number(one, "ranks") >= forecast_number(application, "ranks");
 }
 
@@ -251,11 +249,9 @@ static json_t *from_document(const json_t *document, const char *path, bool scal
 /* A name that ends in .json, or a text that begins with a brace, is a result file. */
 static json_t *read_document(const char *path, struct error *error)
 {
-    FILE *stream = fopen(path, "rb");
-    if (!stream) {
-        error_format(error, ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
+    FILE *stream = file_open(path, error);
+    if (!stream)
         return NULL;
-    }
     const char *extension = strrchr(path, '.');
     if (ungetc(getc(stream), stream) == '{' || (extension && names_equal(extension, ".json"))) {
         fclose(stream);
@@ -314,7 +310,7 @@ static json_t *from_results(json_t *document, const char *path, struct error *er
     return NULL;
 }
 
-static json_t *read_application(const char *path, bool scaled, struct error *error)
+json_t *application_read(const char *path, bool scaled, struct error *error)
 {
     json_t *document = read_document(path, error);
     if (!document)
@@ -324,95 +320,4 @@ static json_t *read_application(const char *path, bool scaled, struct error *err
                               : from_document(document, path, scaled, error);
     json_decref(document);
     return application;
-}
-
-json_t *application_read(const char *path, struct error *error)
-{
-    return read_application(path, false, error);
-}
-
-/* The workload says all this itself. */
-static int drop_other_cases(json_t *values, struct error *error)
-{
-    static const char *const replaced[] = {"collective", "sizes",    "datatype", "op",
-                                           "groups",     "rank-map", "imbalance"};
-    json_t *presets = options_complete(settings_table, NULL);
-    int status = 0;
-    for (size_t i = 0; i < LENGTH(replaced); i++) {
-        const json_t *value = json_object_get(values, replaced[i]);
-        if (value && !json_equal(value, json_object_get(presets, replaced[i])))
-            status =
-                error_input(error, "--workload gives the cases, so leave out --%s", replaced[i]);
-        json_object_del(values, replaced[i]);
-    }
-    json_decref(presets);
-    return status;
-}
-
-/* The host is the baseline, and does what another backend cannot. */
-static void add_host(json_t *specs)
-{
-    static const char *const hosts[] = {"host", "host:auto", "host:library"};
-    for (size_t i = 0; i < json_array_size(specs); i++)
-        if (names_index(NAMES(hosts), json_string_value(json_array_get(specs, i))) >= 0)
-            return;
-    json_array_insert_new(specs, 0, json_string(hosts[0]));
-}
-
-int application_describe(json_t *document, const struct request *request, json_t *values,
-                         struct error *error)
-{
-    const char *path = option_text(values, "workload");
-    if (drop_other_cases(values, error) < 0)
-        return -1;
-    json_t *held = json_object_get(json_object_get(request->repeated, "workloads"), path);
-    if (!held && !request_may_read(request, "workload"))
-        return error_input(
-            error, "it names %.200s without holding it; to read that file, give --workload", path);
-    const bool scaled = json_object_get(values, "ranks") || json_object_get(values, "shape");
-    json_t *application = request_may_read(request, "workload")
-                              ? read_application(path, scaled, error)
-                              : json_incref(held);
-    if (!application)
-        return error_context(error, "--workload");
-    if (!scaled)
-        json_object_set_new(
-            values, "ranks",
-            json_pack("[o]", json_sprintf("%.0f", forecast_number(application, "ranks"))));
-    add_host(json_object_get(values, "backend"));
-    if (!json_object_get(document, "workloads"))
-        json_object_set_new(document, "workloads", json_object());
-    if (json_object_set_new(json_object_get(document, "workloads"), path, application) < 0)
-        return error_input(error, "--workload: the name %s is not UTF-8", path);
-    return 0;
-}
-
-int application_case(const json_t *application, size_t index, const struct workload *job,
-                     struct application_case *found, struct error *error)
-{
-    const json_t *one = json_array_get(json_object_get(application, "cases"), index);
-    const json_t *runs_as = json_object_get(one, "runs_as");
-    const int collective = names_index(NAMES(collectives), result_text(runs_as, "collective"));
-    const double ranks = forecast_number(one, "ranks"), bytes = forecast_number(runs_as, "bytes");
-    if (collective < 0 || !(ranks >= 1) || !(bytes >= 0 && bytes <= (double)EXPERIMENT_MAX_BYTES))
-        return error_input(
-            error, "--workload: case %zu needs a collective, ranks and a size of at most %s",
-            index + 1, units_format((double)EXPERIMENT_MAX_BYTES, QUANTITY_SIZE).text);
-    *found = (struct application_case){.workload = *job};
-    struct workload *workload = &found->workload;
-    workload->collective = (enum collective)collective;
-    workload->bytes = (int64_t)bytes;
-    workload->datatype =
-        (enum datatype)larger(names_index(NAMES(datatypes), result_text(runs_as, "datatype")), 0);
-    workload->op = (enum op)larger(names_index(NAMES(op_names), result_text(runs_as, "op")), 0);
-    if (ranks >= forecast_number(application, "ranks") || ranks >= job->ranks)
-        return 0;
-    workload->ranks = (int32_t)ranks;
-    workload->shape = (struct shape){0};
-    const double per_node = forecast_number(one, "ranks_per_node");
-    const double jobs_per_node =
-        forecast_number(application, "ranks") / forecast_number(application, "nodes");
-    if (per_node >= 1 && per_node < ranks && !(per_node >= jobs_per_node))
-        found->ranks_per_node = (int32_t)per_node;
-    return 0;
 }

@@ -6,9 +6,10 @@
 #include "bench/collective/workload.h"
 #include "bench/experiment/request.h"
 
-/* Reads one, with the cases that can be run and that hold nearly all of its collectives' time.
- * The results of a run for one give it again, anchored to their times. */
-json_t *application_read(const char *path, struct error *error);
+/* Reads one, with the cases that can be run and that hold nearly all of its collectives' time, also
+ * if it is to be `scaled` to other rank counts. The results of a run for one give it again,
+ * anchored to their times. */
+json_t *application_read(const char *path, bool scaled, struct error *error);
 
 /* For a run whose `values` name one: puts it in `document`, and completes those values. */
 int application_describe(json_t *document, const struct request *request, json_t *values,

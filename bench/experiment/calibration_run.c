@@ -202,8 +202,7 @@ static json_t *fit_local(const struct runner *runner, json_t *measured, struct e
     return fitted;
 }
 
-/* How many ranks to calibrate on; 0 if there is no need. A launcher reaches as far as it was used.
- */
+/* The ranks to calibrate on; 0 if there is no need. A launcher reaches as far as it was used. */
 static int32_t ranks_to_calibrate(const struct runner *runner)
 {
     const struct experiment *experiment = runner->experiment;

@@ -2,12 +2,12 @@
 #include "bench/experiment/experiment.h"
 
 #include "bench/experiment/application.h"
+#include "common/json.h"
 #include "reports/document.h"
 #include "reports/result.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 static bool is_preset(const char *name)
@@ -18,12 +18,6 @@ static bool is_preset(const char *name)
     return found;
 }
 
-static int refuse_path(const char *option, const char *path, struct error *error)
-{
-    return error_input(error, "it names %.200s without holding it; to read that file, give --%s",
-                       path, option);
-}
-
 /* Puts a machine's description among the document's, and replaces `item` by its name there. */
 static int add_machine(json_t *machines, const struct request *request, json_t *item,
                        struct error *error)
@@ -31,7 +25,7 @@ static int add_machine(json_t *machines, const struct request *request, json_t *
     const char *given = json_string_value(item);
     json_t *held = json_object_get(json_object_get(request->repeated, "machines"), given);
     if (!held && !request_may_read(request, "machine") && !is_preset(given))
-        return refuse_path("machine", given, error);
+        return request_refuse_file("machine", given, error);
     json_t *description = held ? json_incref(held) : machine_load(given, error);
     if (!description)
         return error_context(error, "--machine");
@@ -55,7 +49,7 @@ static int add_rank_map(json_t *document, const struct request *request, const c
     const bool named = request_may_read(request, "rank-map");
     json_t *held = json_object_get(json_object_get(request->repeated, "rank_maps"), path);
     if (!held && !named)
-        return refuse_path("rank-map", path, error);
+        return request_refuse_file("rank-map", path, error);
     json_t *entry = named && access(path, F_OK) == 0 ? NULL : json_incref(held);
     if (!entry) {
         struct rank_map *map = rank_map_read(path, error);
@@ -66,9 +60,7 @@ static int add_rank_map(json_t *document, const struct request *request, const c
             json_array_append_new(json_object_get(entry, "points"), json_integer(map->point[rank]));
         free(map);
     }
-    if (!json_object_get(document, "rank_maps"))
-        json_object_set_new(document, "rank_maps", json_object());
-    if (json_object_set_new(json_object_get(document, "rank_maps"), path, entry) < 0)
+    if (json_object_set_new(object_section(document, "rank_maps"), path, entry) < 0)
         return error_input(error, "--rank-map: the name %s is not UTF-8", path);
     return 0;
 }
@@ -125,8 +117,6 @@ int experiment_read(struct experiment *experiment, const struct request *request
     json_t *document = document_new();
     json_t *runs = json_deep_copy(request->runs);
     const size_t count = json_array_size(runs);
-    json_object_set_new(document, "tool",
-                        json_pack("{ss ss}", "name", "collbench", "version", COLLBENCH_VERSION));
     json_object_set_new(document, "settings",
                         count == 1 ? json_incref(json_array_get(runs, 0))
                                    : json_pack("{sO}", "runs", runs));

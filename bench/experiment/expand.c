@@ -5,6 +5,7 @@
 #include "bench/backends/spec.h"
 #include "bench/experiment/application.h"
 #include "bench/experiment/axes.h"
+#include "bench/experiment/instance.h"
 #include "bench/experiment/local.h"
 #include "common/range.h"
 #include "reports/result.h"
@@ -34,13 +35,6 @@ struct expansion {
     unsigned traits;  /* of any case so far */
     json_t *backends; /* the names of those that any modelled case so far has, as keys */
 };
-
-/* Has the experiment take `json` over. */
-static json_t *keep(struct experiment *experiment, json_t *json)
-{
-    json_array_append_new(experiment->kept, json);
-    return json;
-}
 
 static int add_rivals(struct expansion *run, const struct variant *variant,
                       const struct workload *workload, struct error *error)
@@ -74,8 +68,7 @@ static int add_rivals(struct expansion *run, const struct variant *variant,
     return 0;
 }
 
-/* With --ranks-per-node the points of a shape are nodes, as in the model; otherwise they are ranks.
- */
+/* With --ranks-per-node a shape's points are nodes, as in the model; otherwise they are ranks. */
 static int size_locally(const struct expansion *run, struct workload *workload, struct error *error)
 {
     const struct rank_map *map = run->rank_map;
@@ -105,8 +98,8 @@ static int size_job(const struct expansion *run, struct workload *workload, stru
     if (run->instance->fitted && run->instance->ranks_per_node &&
         size_locally(run, workload, error) < 0)
         return -1;
-    return run->instance->description ? machine_size(&run->instance->machine, workload, error)
-                                      : size_locally(run, workload, error);
+    return run->instance->modelled ? machine_size(&run->instance->machine, workload, error)
+                                   : size_locally(run, workload, error);
 }
 
 static int add_variant(struct expansion *run, const struct variant *variant, struct error *error)
@@ -144,8 +137,7 @@ static json_t *default_backends(const struct machine_instance *instance)
 {
     const bool axes = topology_kind_of(&instance->machine.network)->suits_axes;
     json_t *texts = json_pack("[s]", host_backend.name);
-    for (const struct backend *const *backend = backends; instance->description && *backend;
-         backend++)
+    for (const struct backend *const *backend = backends; instance->modelled && *backend; backend++)
         if ((*backend)->device ? json_object_get(instance->description, (*backend)->name) != NULL
                                : (*backend)->shaped && axes)
             json_array_append_new(texts, json_string((*backend)->name));
@@ -156,7 +148,7 @@ static int read_specs(struct expansion *run, enum collective collective, struct 
 {
     json_t *given = json_object_get(run->values, "backend");
     json_t *texts = given ? json_incref(given) : default_backends(run->instance);
-    const bool local = !run->instance->description || run->instance->fitted;
+    const bool local = !run->instance->modelled || run->instance->fitted;
     struct pool *pool = &run->experiment->pool;
     int status = 0;
     run->specs = (struct spec_list){0};
@@ -174,7 +166,7 @@ static int read_specs(struct expansion *run, enum collective collective, struct 
 
 static int add_collective(struct expansion *run, enum collective collective, struct error *error)
 {
-    const bool measured = !run->instance->description;
+    const bool measured = !run->instance->modelled;
     if (read_specs(run, collective, error) < 0)
         return -1;
     const int64_t count = variant_count(run->values, collective, measured);
@@ -188,57 +180,6 @@ static int add_collective(struct expansion *run, enum collective collective, str
     return 0;
 }
 
-static int spread_ranks(struct experiment *experiment, const struct machine_instance *instance,
-                        struct error *error)
-{
-    if (json_object_get(instance->set, RANKS_PER_NODE_KEY))
-        return error_input(error, "--ranks-per-node and --set " RANKS_PER_NODE_KEY
-                                  " mean the same; give only one");
-    machine_put(instance->description, RANKS_PER_NODE_KEY,
-                keep(experiment, json_integer(instance->ranks_per_node)));
-    return 0;
-}
-
-static int build_machine(struct experiment *experiment, struct machine_instance *instance,
-                         const json_t *base, json_t *overrides, struct error *error)
-{
-    instance->description = keep(experiment, json_deep_copy(base));
-    instance->set = json_object_size(overrides) > 0 ? keep(experiment, json_object()) : NULL;
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach(overrides, key, value) {
-        json_t *stored = machine_set(instance->description, key, json_string_value(value), error);
-        if (!stored)
-            return error_context(error, "--set");
-        json_object_update_new(instance->set, stored);
-    }
-    if (instance->ranks_per_node && spread_ranks(experiment, instance, error) < 0)
-        return -1;
-    if (machine_parse(instance->description, &instance->machine, error) < 0)
-        return error_context(error, "machine %s", instance->name);
-    return 0;
-}
-
-/* Gives `run` a copy of its machine that has at most so many ranks on a node. */
-static int thin_out(struct expansion *run, int32_t ranks_per_node, struct error *error)
-{
-    const struct machine_instance *whole = run->instance;
-    const int64_t now =
-        whole->description ? whole->machine.host.ranks_per_node : whole->ranks_per_node;
-    if (!ranks_per_node || whole->fitted || (now && now <= ranks_per_node))
-        return 0;
-    struct machine_instance *thin = run->instance =
-        POOL_NEW(&run->experiment->pool, struct machine_instance, 1);
-    *thin = *whole;
-    thin->ranks_per_node = ranks_per_node;
-    if (!whole->description)
-        return 0;
-    thin->description = keep(run->experiment, json_deep_copy(whole->description));
-    machine_put(thin->description, RANKS_PER_NODE_KEY,
-                keep(run->experiment, json_integer(ranks_per_node)));
-    return machine_parse(thin->description, &thin->machine, error);
-}
-
 /* Adds one case of a workload as a run of its own, unless `uses` has one that is the same. Returns
  * what the results say of their use, or NULL. */
 static json_t *add_call(struct expansion *run, struct application_case call, json_t *uses,
@@ -247,7 +188,8 @@ static json_t *add_call(struct expansion *run, struct application_case call, jso
     struct experiment *experiment = run->experiment;
     const struct workload *workload = &call.workload;
     struct expansion own = *run;
-    if (thin_out(&own, call.ranks_per_node, error) < 0)
+    own.instance = instance_thin_out(experiment, run->instance, call.ranks_per_node, error);
+    if (!own.instance)
         return NULL;
     const char *key = pool_format(&experiment->pool, "%d %d %lld %d %d %d", workload->collective,
                                   workload->ranks, (long long)workload->bytes, workload->datatype,
@@ -263,7 +205,7 @@ static json_t *add_call(struct expansion *run, struct application_case call, jso
     json_object_update_new(own.values,
                            json_pack("{s[s] s[s]}", "datatype", datatypes[workload->datatype].name,
                                      "op", op_names[workload->op]));
-    own.sizes = keep(experiment, json_pack("[I]", (json_int_t)workload->bytes));
+    own.sizes = experiment_keep(experiment, json_pack("[I]", (json_int_t)workload->bytes));
     own.default_sizes = false;
     own.extents = &call.workload;
     own.extent_count = 1;
@@ -294,7 +236,7 @@ static int add_job(struct expansion *run, const struct workload *job, json_t *us
 
 static int add_workload(struct expansion *run, struct error *error)
 {
-    json_t *uses = keep(run->experiment, json_object());
+    json_t *uses = experiment_keep(run->experiment, json_object());
     struct workload *jobs = POOL_NEW(&run->experiment->pool, struct workload, run->extent_count);
     for (size_t i = 0; i < run->extent_count; i++) {
         jobs[i] = run->extents[i];
@@ -317,19 +259,11 @@ static int add_instances(struct expansion *run, const char *name, const json_t *
     const json_t *names = of_workload ? NULL : json_object_get(run->values, "collective");
     const size_t spreads = json_array_size(run->per_node);
     for (size_t i = 0; i < (base ? json_array_size(run->overrides) : 1) * spreads; i++) {
-        struct machine_instance *instance =
-            POOL_NEW(&run->experiment->pool, struct machine_instance, 1);
-        POOL_APPEND(&run->experiment->pool, run->experiment->instances) = instance;
-        instance->modelled = base;
-        instance->name = name;
-        instance->ranks_per_node =
-            (int32_t)json_integer_value(json_array_get(run->per_node, i % spreads));
-        instance->fitted = base && strcmp(name, SETTINGS_LOCAL) == 0;
-        if (base && build_machine(run->experiment, instance, base,
-                                  json_array_get(run->overrides, i / spreads), error) < 0)
-            return -1;
-        run->instance = instance;
-        if (of_workload && add_workload(run, error) < 0)
+        const json_t *per_node = json_array_get(run->per_node, i % spreads);
+        run->instance =
+            instance_add(run->experiment, name, base, json_array_get(run->overrides, i / spreads),
+                         (int32_t)json_integer_value(per_node), error);
+        if (!run->instance || (of_workload && add_workload(run, error) < 0))
             return -1;
         for (size_t j = 0; j < json_array_size(names); j++) {
             const int found =
@@ -347,12 +281,12 @@ static int add_machine(struct expansion *run, const char *name, struct error *er
         json_object_get(json_object_get(run->experiment->document, "machines"), name);
     if (strcmp(name, SETTINGS_LOCAL) != 0)
         return add_instances(run, name, held, error);
-    const json_t *stand_in =
-        keep(run->experiment,
-             local_stand_in(&run->experiment->pool, json_object_get(run->values, "backend")));
+    const json_t *placeholder = experiment_keep(
+        run->experiment,
+        local_placeholder(&run->experiment->pool, json_object_get(run->values, "backend")));
     if (add_instances(run, name, NULL, error) < 0)
         return -1;
-    return stand_in ? add_instances(run, name, held ? held : stand_in, error) : 0;
+    return placeholder ? add_instances(run, name, held ? held : placeholder, error) : 0;
 }
 
 /* A result file may have been edited, so this trusts nothing. */
@@ -386,18 +320,19 @@ static int read_axes(struct expansion *run, struct error *error)
     const json_t *sizes = json_object_get(run->values, "sizes");
     run->default_sizes = json_array_size(sizes) == 1 &&
                          strcmp(json_string_value(json_array_get(sizes, 0)), SETTINGS_SIZES) == 0;
-    run->sizes =
-        keep(run->experiment, range_numbers(sizes, QUANTITY_SIZE, 0, EXPERIMENT_MAX_BYTES, error));
+    run->sizes = experiment_keep(
+        run->experiment, range_numbers(sizes, QUANTITY_SIZE, 0, EXPERIMENT_MAX_BYTES, error));
     if (!run->sizes)
         return error_context(error, "--sizes");
-    run->per_node =
-        keep(run->experiment, range_numbers(json_object_get(run->values, "ranks-per-node"),
-                                            QUANTITY_COUNT, 1, MOST_RANKS_PER_NODE, error));
+    run->per_node = experiment_keep(run->experiment,
+                                    range_numbers(json_object_get(run->values, "ranks-per-node"),
+                                                  QUANTITY_COUNT, 1, MOST_RANKS_PER_NODE, error));
     if (!run->per_node)
         return error_context(error, "--ranks-per-node");
     if (json_array_size(run->per_node) == 0)
         json_array_append_new(run->per_node, json_integer(0));
-    run->overrides = keep(run->experiment, axes_overrides(run->values, RANGE_MAX_VALUES, error));
+    run->overrides =
+        experiment_keep(run->experiment, axes_overrides(run->values, RANGE_MAX_VALUES, error));
     if (!run->overrides || settings_check(run->values, error) < 0 || read_rank_map(run, error) < 0)
         return -1;
     run->extents = axes_extents(run->values, &run->extent_count, error);
@@ -430,8 +365,8 @@ static int add_run(struct experiment *experiment, json_t *recorded, unsigned *tr
     axes_drop_repeats(recorded);
     struct expansion run = {
         .experiment = experiment,
-        .values = keep(experiment, options_complete(settings_table, recorded)),
-        .backends = keep(experiment, json_object()),
+        .values = experiment_keep(experiment, options_complete(settings_table, recorded)),
+        .backends = experiment_keep(experiment, json_object()),
     };
     const json_t *machines = json_object_get(run.values, "machine");
     int status = read_axes(&run, error);
@@ -449,7 +384,7 @@ int experiment_expand(struct experiment *experiment, json_t *document, struct er
     json_t *settings = json_object_get(document, "settings");
     json_t *runs = json_object_get(settings, "runs");
     if (!runs)
-        runs = keep(experiment, json_pack("[O]", settings));
+        runs = experiment_keep(experiment, json_pack("[O]", settings));
     const size_t count = json_array_size(runs);
 
     /* Pages that no case touches cost nothing. */

@@ -30,6 +30,13 @@ struct experiment {
     json_t *kept;
 };
 
+/* Has the experiment take `json` over, and returns it. */
+static inline json_t *experiment_keep(const struct experiment *experiment, json_t *json)
+{
+    json_array_append_new(experiment->kept, json);
+    return json;
+}
+
 /* Both steps. A measured run that gives no rank count gets `default_ranks`. */
 int experiment_read(struct experiment *experiment, const struct request *request,
                     int32_t default_ranks, struct error *error);

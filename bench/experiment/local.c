@@ -1,5 +1,6 @@
 #include "bench/experiment/local.h"
 
+#include "bench/experiment/instance.h"
 #include "bench/fit/fit.h"
 #include "bench/machine/machine_keys.h"
 #include "reports/result.h"
@@ -23,7 +24,7 @@ json_t *local_blank(void)
     return description;
 }
 
-json_t *local_stand_in(struct pool *pool, const json_t *texts)
+json_t *local_placeholder(struct pool *pool, const json_t *texts)
 {
     bool needed = false;
     struct error unused;
@@ -60,35 +61,27 @@ int local_divide(struct pool *pool, struct spec_list *specs, enum collective col
     return 0;
 }
 
-/* The instance's own values stay on top. */
-static int refit_instance(struct machine_instance *instance, const json_t *fitted, json_t *document,
-                          struct error *error)
+static void warn_of_overrides(const struct machine_instance *instance, json_t *document)
 {
-    json_object_clear(instance->description);
-    json_object_update_new(instance->description, json_deep_copy(fitted));
     const char *key = NULL;
     json_t *value = NULL;
-    json_object_foreach(instance->set, key, value) {
-        machine_put(instance->description, key, value);
+    json_object_foreach(instance->set, key, value)
         if (machine_key_is_general(key))
             result_warn(document,
                         "--set %s changes the modelled host too, so that its distance from the "
                         "measured one is more than the model's error",
                         key);
-    }
-    json_t *per_node = json_integer(instance->ranks_per_node);
-    if (instance->ranks_per_node)
-        machine_put(instance->description, RANKS_PER_NODE_KEY, per_node);
-    json_decref(per_node);
-    return machine_parse(instance->description, &instance->machine, error);
 }
 
 int local_adopt(const struct experiment *experiment, json_t *fitted, struct error *error)
 {
     for (size_t i = 0; i < experiment->instances.count; i++) {
         struct machine_instance *instance = experiment->instances.at[i];
-        if (instance->fitted && refit_instance(instance, fitted, experiment->document, error) < 0)
-            return error_context(error, "machine %s", instance->name);
+        if (!instance->fitted)
+            continue;
+        warn_of_overrides(instance, experiment->document);
+        if (instance_describe(instance, fitted, error) < 0)
+            return -1;
     }
     json_object_set(json_object_get(experiment->document, "machines"), SETTINGS_LOCAL, fitted);
     result_warn(experiment->document,

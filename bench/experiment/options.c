@@ -1,7 +1,8 @@
 #include "bench/experiment/options.h"
 
+#include "common/text.h"
+
 #include <assert.h>
-#include <ctype.h>
 #include <string.h>
 
 size_t options_rows(const struct option_group *const *table, struct option_row *rows)
@@ -18,10 +19,7 @@ size_t options_rows(const struct option_group *const *table, struct option_row *
 /* Values are stored unchecked, since a file's name need not be UTF-8. */
 static json_t *trimmed(const char *text, size_t length)
 {
-    for (; length > 0 && isspace((unsigned char)*text); length--)
-        text++;
-    while (length > 0 && isspace((unsigned char)text[length - 1]))
-        length--;
+    text += text_trim(text, &length);
     return json_stringn_nocheck(text, length);
 }
 

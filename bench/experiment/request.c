@@ -1,7 +1,7 @@
 #include "bench/experiment/request.h"
 
 #include "bench/backends/spec.h"
-#include "bench/experiment/settings.h"
+#include "bench/experiment/arrangement.h"
 #include "common/file.h"
 #include "reports/document.h"
 #include "reports/journal.h"
@@ -285,6 +285,12 @@ static void ignore_orders(struct request *request, const struct request_reader *
 bool request_may_read(const struct request *request, const char *option)
 {
     return !request->repeated || json_object_get(request->given, option);
+}
+
+int request_refuse_file(const char *option, const char *path, struct error *error)
+{
+    return error_input(error, "it names %.200s without holding it; to read that file, give --%s",
+                       path, option);
 }
 
 int request_allow_plugin(const struct request *request, const char *path, struct error *error)

@@ -31,6 +31,9 @@ void request_release(struct request *request);
 /* A result file is data. Whether `option` comes from elsewhere, so that its files may be opened. */
 bool request_may_read(const struct request *request, const char *option);
 
+/* The error for a file that only a result file names, and of which that holds no copy. */
+int request_refuse_file(const char *option, const char *path, struct error *error);
+
 /* Fails if only a result file names this plug-in. */
 int request_allow_plugin(const struct request *request, const char *path, struct error *error);
 

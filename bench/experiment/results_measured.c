@@ -106,12 +106,12 @@ static json_t *describe_measurement(const struct measure_result *found)
     if (!isnan(found->control_ns))
         json_object_update_new(details, json_pack("{ss sI}", "control", "memory", "control_ns",
                                                   (json_int_t)llround(found->control_ns)));
-    for (size_t i = 0; i < found->busy_hosts.count; i++) {
-        if (i == 0)
-            json_object_set_new(details, "busy_hosts", json_array());
-        json_array_append_new(json_object_get(details, "busy_hosts"),
-                              json_string(found->busy_hosts.at[i]));
-    }
+    if (found->busy_hosts.count == 0)
+        return details;
+    json_t *busy = json_array();
+    for (size_t i = 0; i < found->busy_hosts.count; i++)
+        json_array_append_new(busy, json_string(found->busy_hosts.at[i]));
+    json_object_set_new(details, "busy_hosts", busy);
     return details;
 }
 

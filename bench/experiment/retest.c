@@ -6,7 +6,6 @@
 #include "reports/launches.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Gives one of `run`'s options the text or whole number `value`, unless that is absent. */
 static int give(json_t *given, const char *option, const json_t *value, struct error *error)
@@ -115,8 +114,7 @@ static int launch(const struct retest *retest, struct runner runner, bool tuned,
     return status;
 }
 
-/* The launches took turns, so the two results of a case share a group, and are compared in pairs.
- */
+/* The launches took turns, so a case's two results share a group, and are compared in pairs. */
 static int add_merged(const struct retest *retest, const json_t *launches, bool tuned,
                       json_t *results, struct error *error)
 {

@@ -5,7 +5,6 @@
 #include "reports/result.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     MOST_LAUNCHES = 1000,

@@ -6,7 +6,6 @@
 #include "bench/experiment/options.h"
 
 #define SETTINGS_LOCAL "local"
-#define RANKS_PER_NODE_KEY "host.ranks_per_node"
 #define SETTINGS_SIZES "4..1M"
 
 extern const char *const detail_names[3], *const memory_names[2], *const shortcuts_names[2];
@@ -14,9 +13,6 @@ extern const struct option_group case_options, measure_options, model_options;
 
 /* Those three: all that a run of an experiment may set, and that a result file records. */
 extern const struct option_group *const settings_table[];
-
-/* The other options that a result file records. They change only how it is shown. */
-extern const char *const arrangement_keys[3];
 
 /* Fails with advice if `name`, less its dashes, is how other tools say where ranks go. */
 int settings_advise(const char *name, struct error *error);
@@ -31,8 +27,8 @@ enum trait {
     TRAIT_TWO_BUFFERS = 1 << 5, /* measured, with an input apart from its output */
     TRAIT_SAMPLED = 1 << 6,     /* measured, or modelled under random skew or noise */
     TRAIT_ADAPTIVE = 1 << 7,    /* measured, with no fixed number of iterations */
-    TRAIT_GROUPED = 1 << 9,     /* it can run in several groups at once */
-    TRAIT_PAIRS = 1 << 8,
+    TRAIT_GROUPED = 1 << 8,     /* it can run in several groups at once */
+    TRAIT_PAIRS = 1 << 9,
     TRAIT_UNEVEN = 1 << 10,
 };
 

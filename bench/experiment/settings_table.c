@@ -9,7 +9,6 @@ const char *const detail_names[3] = {
     [DETAIL_TRAIN] = "train", [DETAIL_PACKET] = "packet", [DETAIL_RTL] = "rtl"};
 const char *const memory_names[2] = {"host", "gpu"};
 const char *const shortcuts_names[2] = {"on", "off"};
-const char *const arrangement_keys[3] = {"baseline", "by", "axis"};
 
 static json_t *suggest_backends(void)
 {

@@ -1,8 +1,10 @@
 #include "bench/experiment/store.h"
 
+#include "bench/experiment/arrangement.h"
 #include "bench/experiment/local.h"
 #include "collectors/environment.h"
 #include "common/file.h"
+#include "common/text.h"
 #include "reports/document.h"
 #include "reports/journal.h"
 #include "reports/launches.h"
@@ -29,7 +31,7 @@ struct store_path store_beside(const char *output, const char *suffix)
 {
     struct store_path path = {""};
     struct stat status;
-    if (output && strcmp(output, "-") != 0 && strncmp(output, "/dev/std", 8) != 0 &&
+    if (output && strcmp(output, "-") != 0 && !text_starts(output, "/dev/std") &&
         (stat(output, &status) < 0 || S_ISREG(status.st_mode)))
         snprintf(path.text, sizeof path.text, "%s%s", output, suffix);
     return path;

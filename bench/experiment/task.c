@@ -20,10 +20,9 @@ static int read_message(struct task *task, json_t *message, struct error *error)
         return error_set(error, "rank 0 got no job; the launcher must pass standard input on");
     if (experiment_expand(task->experiment, document, error) < 0)
         return -1;
-    const size_t count = task->experiment->count;
-    if (strlen(wanted) != count)
+    if (strlen(wanted) != task->experiment->count)
         return error_set(error, "the ranks disagree about the cases; do all run one build?");
-    task->wanted = memcpy(POOL_NEW(&task->experiment->pool, char, count + 1), wanted, count);
+    task->wanted = pool_copy(&task->experiment->pool, wanted);
     return 0;
 }
 
