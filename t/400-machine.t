@@ -109,7 +109,7 @@ subtest 'chance' => sub {
 my @long = qw(--machine loggp --collective allreduce --ranks 100 --sizes 16M --check off --backend);
 is( ( results( @long, qw(host:ring --max-events 1000000) ) )[0]{status}, 'ok', 'a schedule within --max-events is modelled' );
 like( succeeds( 'run', @long, qw(host:ring --max-events 100 --dry-run) )->{out},
-    qr/\A\s+-\s.*skipped:.*--max-events/x, 'a dry run tells what will be skipped' );
+    qr/\A\s+to[ ]wait\s+case\n\s+-\s.*skipped:.*--max-events/x, 'a dry run tells what will be skipped' );
 
 my %documented = read_file( source_path('docs/machines.md') ) =~ /^[|] `(\w+[.]\w+)` [|] (.*?) [|]/mg;
 my %defaults =

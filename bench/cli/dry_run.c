@@ -74,6 +74,7 @@ void dry_run_print(FILE *stream, const struct runner *runner)
     const struct experiment *experiment = runner->experiment;
     const size_t done = runner->store->done, count = experiment->count - done;
     double seconds = 0;
+    fprintf(stream, "%9s  case\n", "to wait");
     for (size_t i = 0; i < experiment->count; i++)
         if (!runner->store->cases[i].result)
             seconds += print_case(stream, experiment, i);
