@@ -1,5 +1,4 @@
-/* Every schedule that a CPU runs gives the right data. The cases come from the table of backends.
- */
+/* Every schedule that a CPU runs gives the right data. The backends' table gives the cases. */
 #include "t/plans.h"
 
 #include "bench/backends/backend.h"

@@ -12,7 +12,7 @@ use Test::More;
 
 my %HOSTS  = ( env => { LD_PRELOAD => shared_library( 't/fixtures/measure/hosts.c', '-ldl' ), ASAN_OPTIONS => 'verify_asan_link_order=0:detect_leaks=0' } );
 my @QUICK  = qw(--iterations 1 --sync none);
-my @LAUNCH = ( split( q{ }, $ENV{MPIEXEC} // 'mpiexec' ), qw(-n 4), program(), 'run', @QUICK, qw(--collective allreduce --sizes 8) );
+my @LAUNCH = ( mpiexec(), qw(-n 4), program(), 'run', @QUICK, qw(--collective allreduce --sizes 8) );
 
 sub places {
     my (@results) = @_;
@@ -76,7 +76,7 @@ subtest 'modelled groups' => sub {
 };
 
 subtest 'the acceptance run' => sub {
-    my $srun = write_file( scratch('srun'), qq{#!/bin/sh\nshift 2\nexec @{[ $ENV{MPIEXEC} // 'mpiexec' ]} -n 2 "\$@"\n} );
+    my $srun = write_file( scratch('srun'), qq{#!/bin/sh\nshift 2\nexec @{[ mpiexec() ]} -n 2 "\$@"\n} );
     chmod 0755, $srun;
     my %job = ( PATH => scratch(q{.}) . ":$ENV{PATH}", COLLBENCH => program(), EXPERIMENT => source_path('configs/experiments/acceptance.json') );
     my $job = execute( { env => \%job }, 'bash', source_path('configs/slurm/acceptance.sbatch'), scratch('accepted'), qw(--iterations 1) );

@@ -12,7 +12,7 @@ use Test::More;
 
 my @QUICK  = qw(--iterations 1 --sync none);
 my @UNEVEN = ( @QUICK, '--collective', 'allgatherv,alltoallv' );
-my %SPY    = ( LD_PRELOAD => shared_library('t/fixtures/measure/irregular.c'), ASAN_OPTIONS => 'verify_asan_link_order=0' );
+my %SPY    = ( LD_PRELOAD => shared_library('t/fixtures/measure/irregular.c') );
 
 sub given_to_mpi {
     my @options = @_;

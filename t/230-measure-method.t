@@ -161,10 +161,7 @@ subtest 'a pingpong crosses between hosts, and names its pair' => sub {
 };
 
 subtest 'two crowded hosts, whose clocks have an offset and a drift' => sub {
-    my %env = (
-        LD_PRELOAD   => shared_library( 't/fixtures/measure/hosts.c', '-ldl' ),
-        ASAN_OPTIONS => 'verify_asan_link_order=0'
-    );
+    my %env = ( LD_PRELOAD => shared_library( 't/fixtures/measure/hosts.c', '-ldl' ) );
     my $path = scratch();
     my $run  = execute(
         { env => \%env },           @PINNED,
@@ -195,11 +192,7 @@ subtest 'warnings' => sub {
   SKIP: {
         skip 'one core', 2 if $cores < 2;
         my $path = scratch();
-        execute(
-            $ENV{MPIEXEC} // 'mpiexec',
-            qw(-n 2 --bind-to none),
-            program(), 'run', @BARRIER, qw(--iterations 1 -o), $path
-        );
+        execute( mpiexec(), qw(-n 2 --bind-to none), program(), 'run', @BARRIER, qw(--iterations 1 -o), $path );
         ok( warns( read_json($path)->{results}[0], qr/not bound/ ), 'of unbound ranks' );
         like(
             join( q{ }, map { $_->{cpus} } @{ read_json($path)->{environment}{binding} } ),
@@ -210,12 +203,8 @@ subtest 'warnings' => sub {
 
     my $hog  = start( @PINNED, $^X, '-e', '1 while kill 0, $ARGV[0]', $$ );
     my $path = scratch();
-    execute(
-        @PINNED,
-        $ENV{MPIEXEC} // 'mpiexec',
-        qw(-n 1 --bind-to none),
-        program(), qw(run --collective barrier --backend null:delay=2ms --iterations 60 -o), $path
-    );
+    execute( @PINNED, mpiexec(), qw(-n 1 --bind-to none),
+        program(), qw(run --collective barrier --backend null:delay=2ms --iterations 60 -o), $path );
     kill 'TERM', $hog->{pid};
     finish($hog);
     ok( warns( read_json($path)->{results}[0], qr/machine is busy: on \S+,/ ), 'of a busy machine' );

@@ -43,7 +43,7 @@ subtest 'an algorithm that ends a launch' => sub {
     my @backends = ( '--backend', "host,host:library:force=$other,host:library:force=recursive_doubling" );
     for ( [ FATAL => qr/a rank died/ ], [ ENDLESS => qr/no call returned/, qw(--hang-timeout 3s) ] ) {
         my ( $fault, $reason, @options ) = @{$_};
-        my %env  = ( LD_PRELOAD => $library, $fault => $number, ASAN_OPTIONS => 'verify_asan_link_order=0' );
+        my %env  = ( LD_PRELOAD => $library, $fault => $number );
         my $path = scratch();
         my $run  = collbench( { env => \%env }, qw(run --collective allreduce --ranks 2 --iterations 2),
             '--sizes', $fault eq 'FATAL' ? '8,16,32' : '16,32', @backends, @options, '-o', $path );

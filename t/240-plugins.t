@@ -40,8 +40,7 @@ subtest 'what is not a plug-in' => sub {
 };
 
 subtest 'the harness' => sub {
-    my $watch = shared_library('t/fixtures/measure/types.c');
-    my %env   = ( LD_PRELOAD => $watch, ASAN_OPTIONS => 'verify_asan_link_order=0' );
+    my %env = ( LD_PRELOAD => shared_library('t/fixtures/measure/types.c') );
     all_ok( 'receives messages as the type that it sends', results( { env => \%env }, @SHORT ) );
 };
 

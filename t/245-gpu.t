@@ -24,7 +24,6 @@ sub stand_in {
     return (
         LD_PRELOAD           => "$folder/$file",
         LD_LIBRARY_PATH      => join( q{:}, $folder, $ENV{LD_LIBRARY_PATH} // () ),
-        ASAN_OPTIONS         => 'verify_asan_link_order=0',
         CUDA_VISIBLE_DEVICES => -1,
         HIP_VISIBLE_DEVICES  => -1,
     );

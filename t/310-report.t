@@ -10,11 +10,8 @@ use lib "$FindBin::Bin/lib";
 
 use Collbench;
 use JSON::PP;
-use Results qw(modelled measured imported result_file csv_rows);
+use Results qw(modelled measured imported result_file report rows);
 use Test::More;
-
-sub report { my @arguments = @_; return succeeds( 'report', @arguments )->{out} }
-sub rows   { my @arguments = @_; return csv_rows( report( @arguments, '--format', 'csv' ) ) }
 
 sub tables {
     my @arguments = @_;

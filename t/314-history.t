@@ -9,10 +9,8 @@ use FindBin;
 use lib "$FindBin::Bin/lib";
 
 use Collbench;
-use Results qw(modelled measured imported result_file);
+use Results qw(modelled measured imported result_file report);
 use Test::More;
-
-sub report { my @arguments = @_; return succeeds( 'report', @arguments )->{out} }
 
 sub night {
     my ( $day, $ns, $library ) = @_;

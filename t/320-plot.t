@@ -9,7 +9,7 @@ use FindBin;
 use lib "$FindBin::Bin/lib";
 
 use Collbench;
-use Results qw(modelled measured imported result_file);
+use Results qw(modelled measured imported result_file script);
 use Test::More;
 
 sub svg { my @arguments = @_; return succeeds( 'plot', @arguments, '--format', 'svg' )->{out} }
@@ -18,12 +18,6 @@ sub svg { my @arguments = @_; return succeeds( 'plot', @arguments, '--format', '
 sub texts {
     my @arguments = @_;
     return join "\n", svg(@arguments) =~ m{<text>(?:<tspan[^>]*>)?([^<]*)}g, q{};
-}
-
-sub script {
-    my @arguments = @_;
-    succeeds( 'plot', @arguments, '--keep', '-o', scratch('kept.svg') );
-    return read_file( scratch('kept.svg.gp') );
 }
 
 my @results;

@@ -10,17 +10,10 @@ use lib "$FindBin::Bin/lib";
 
 use Collbench;
 use List::Util qw(uniq);
-use Results    qw(modelled measured result_file csv_rows);
+use Results    qw(modelled measured result_file csv_rows report script);
 use Test::More;
 
-sub report { my @arguments = @_; return succeeds( 'report', @arguments )->{out} }
-sub latex  { my @arguments = @_; return report( @arguments, qw(--format latex --show times) ) }
-
-sub script {
-    my @arguments = @_;
-    succeeds( 'plot', @arguments, '--keep', '-o', scratch('kept.svg') );
-    return read_file( scratch('kept.svg.gp') );
-}
+sub latex { my @arguments = @_; return report( @arguments, qw(--format latex --show times) ) }
 
 # The colour of each entry of the legends, by its name.
 sub colours {

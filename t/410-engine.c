@@ -196,7 +196,7 @@ static void a_short_message_does_not_overtake_a_long_one(void **state)
             case_of(rows[i][0], rows[i][1], COLLECTIVE_ALLREDUCE, "8", 8 * 512 + 3);
         c.settings.detail = DETAIL_PACKET;
         json_t *result = good_result_of(c);
-        assert_string_equal(json_string_value(json_object_get(result, "check")), "full");
+        assert_string_equal(result_text(result, "check"), "full");
         json_decref(result);
     }
 }
@@ -215,9 +215,7 @@ static void results_say_what_bounds_them(void **state)
     for (size_t i = 0; i < LENGTH(rows); i++) {
         json_t *result = good_result_of(case_of(rows[i].machine, "host:recursive-doubling",
                                                 COLLECTIVE_ALLREDUCE, "8", rows[i].bytes));
-        assert_string_equal(
-            json_string_value(json_object_get(json_object_get(result, "model"), "bound")),
-            rows[i].bound);
+        assert_string_equal(result_text(json_object_get(result, "model"), "bound"), rows[i].bound);
         assert_true(figure_in(result, "model.messages") == 8 * 3);
         assert_true(figure_in(result, "model.bytes") == 8 * 3 * (double)rows[i].bytes);
         json_decref(result);
@@ -229,18 +227,19 @@ static void too_much_is_skipped(void **state)
     (void)state;
     static const struct {
         const char *machine, *backend, *size;
+        enum collective collective;
         int64_t bytes;
         const char *reason;
-    } rows[] = {
-        {"loggp", "host:ring", "10000000", 8, "--max-events"},
-        {"loggp network.bandwidth=1kB/s", "host:tree", "2", INT64_C(1) << 40, "limit of 10"},
-        {"loggp network.bandwidth=1kB/s", "host:linear", "256", 30000000, "26 days"}};
+    } rows[] = {{"loggp", "host:ring", "10000000", COLLECTIVE_ALLREDUCE, 8, "--max-events"},
+                {"loggp network.bandwidth=1kB/s", "host:tree", "2", COLLECTIVE_ALLREDUCE,
+                 INT64_C(1) << 40, "limit of 10"},
+                {"loggp network.bandwidth=1kB/s", "host:linear", "256", COLLECTIVE_BCAST, 30000000,
+                 "26 days"}};
     for (size_t i = 0; i < LENGTH(rows); i++) {
-        const enum collective collective = i == 2 ? COLLECTIVE_BCAST : COLLECTIVE_ALLREDUCE;
-        json_t *result = result_of(
-            case_of(rows[i].machine, rows[i].backend, collective, rows[i].size, rows[i].bytes));
-        assert_string_equal(json_string_value(json_object_get(result, "status")), "skipped");
-        assert_contains(json_string_value(json_object_get(result, "reason")), rows[i].reason);
+        json_t *result = result_of(case_of(rows[i].machine, rows[i].backend, rows[i].collective,
+                                           rows[i].size, rows[i].bytes));
+        assert_string_equal(result_text(result, "status"), "skipped");
+        assert_contains(result_text(result, "reason"), rows[i].reason);
         json_decref(result);
     }
 }

@@ -13,14 +13,6 @@ struct thoroughness {
     int64_t volume;
 };
 
-static bool has_schedules(const struct backend *backend)
-{
-    for (const struct implementation *offer = backend->implementations; offer->algorithm; offer++)
-        if (offer->algorithm->step)
-            return true;
-    return false;
-}
-
 /* Someone hears from another node, and gets data over the links into one node. */
 static double lower_bound_ns(const struct model_case *c, const struct backend *backend)
 {
@@ -40,7 +32,7 @@ static void any_case_is_right_repeats_and_keeps_to_its_bounds(void **state)
     const struct thoroughness *effort = *state;
     char text[2048];
     for (const struct backend *const *backend = backends; *backend; backend++)
-        for (size_t i = 0; has_schedules(*backend) && i < 2 * effort->cases; i++) {
+        for (size_t i = 0; backend_first(*backend, false) && i < 2 * effort->cases; i++) {
             struct model_case c = draw_case(*backend, 1000000 + i, 64, effort->volume / 16);
             c.settings.detail = i % 2 ? DETAIL_PACKET : DETAIL_TRAIN;
             c.settings.iterations = 2;
@@ -71,7 +63,7 @@ static void the_critical_path_adds_up_to_the_time(void **state)
 {
     const struct thoroughness *effort = *state;
     for (const struct backend *const *backend = backends; *backend; backend++)
-        for (size_t i = 0; has_schedules(*backend) && i < effort->cases; i++) {
+        for (size_t i = 0; backend_first(*backend, false) && i < effort->cases; i++) {
             struct model_case c =
                 draw_case(*backend, 2000000 + i, 64, i % 2 ? 4096 : effort->volume / 16);
             if (i % 2)
@@ -104,7 +96,7 @@ static void trains_are_close_to_packets(void **state)
     const struct thoroughness *effort = *state;
     double *errors = test_calloc(effort->cases, sizeof *errors);
     for (const struct backend *const *backend = backends; *backend; backend++) {
-        if (!has_schedules(*backend))
+        if (!backend_first(*backend, false))
             continue;
         for (size_t i = 0; i < effort->cases; i++)
             errors[i] = train_error(draw_case(*backend, i, 512, effort->volume));

@@ -81,13 +81,13 @@ static void trains_are_within_a_tenth(void **state)
     const struct thoroughness *effort = *state;
     double *errors = test_calloc(effort->cases, sizeof *errors);
     for (const struct backend *const *backend = backends; *backend; backend++) {
+        if (!backend_first(*backend, false))
+            continue;
         size_t done = 0;
         for (uint64_t seed = 0; done < effort->cases && seed < 100 * effort->cases; seed++) {
             errors[done] = train_error(draw_on_preset(*backend, seed, effort->volume));
             done += errors[done] >= 0;
         }
-        if (done == 0) /* it has no schedules */
-            continue;
         assert_int_equal(done, effort->cases);
         const double median = statistics_median(errors, done);
         print_message("# %s: median %.2f%%, worst %.1f%%\n", (*backend)->name, 100 * median,

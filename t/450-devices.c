@@ -29,7 +29,7 @@ static void assert_right(struct model_case c)
     if (c.workload.collective == COLLECTIVE_BARRIER)
         c.workload.bytes = 0;
     json_t *result = good_result_of(c);
-    assert_string_equal(json_string_value(json_object_get(result, "check")), "full");
+    assert_string_equal(result_text(result, "check"), "full");
     assert_true(c.workload.ranks == 1 || figure_in(result, "time_ns.median") > 0);
     json_decref(result);
 }
@@ -208,8 +208,8 @@ static void what_a_device_lacks_is_unsupported(void **state)
     for (size_t i = 0; i < LENGTH(rows); i++) {
         json_t *result =
             result_of(case_of(rows[i].machine, rows[i].backend, COLLECTIVE_ALLREDUCE, 8, 52));
-        assert_string_equal(json_string_value(json_object_get(result, "status")), "unsupported");
-        assert_contains(json_string_value(json_object_get(result, "reason")), rows[i].reason);
+        assert_string_equal(result_text(result, "status"), "unsupported");
+        assert_contains(result_text(result, "reason"), rows[i].reason);
         assert_null(json_object_get(result, "time_ns"));
         json_decref(result);
     }

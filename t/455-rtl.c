@@ -13,11 +13,13 @@ enum {
     PAIRS = 1 << 20,
 };
 
-static bool is_refused(struct model_case c)
+/* Whether the case is unsupported, for a reason that holds `words`. */
+static bool is_refused(struct model_case c, const char *words)
 {
     json_t *result = result_of(c);
-    const char *status = json_string_value(json_object_get(result, "status"));
-    const bool refused = status && strcmp(status, "unsupported") == 0;
+    const char *status = result_text(result, "status");
+    const bool refused =
+        strcmp(status, "unsupported") == 0 && strstr(result_text(result, "reason"), words);
     json_decref(result);
     return refused;
 }
@@ -118,7 +120,7 @@ static void nothing_is_lost_under_stalls_with_the_smallest_buffers(void **state)
         stalling.stall_chance = seed % 4 < 2 ? 0.2 : 0.8;
         c.settings.emulator = &stalling;
         json_t *result = good_result_of(c);
-        assert_string_equal(json_string_value(json_object_get(result, "check")), "full");
+        assert_string_equal(result_text(result, "check"), "full");
         slower += figure_in(result, "time_ns.median") > calm_ns;
         json_decref(result);
     }
@@ -144,11 +146,12 @@ static void every_reduction_is_right_or_refused(void **state)
                                               INT64_C(211) * datatypes[type].bytes);
             c.workload.datatype = type;
             c.workload.op = op;
-            right += !is_refused(c) && time_of(c) > 0;
+            right += !is_refused(c, "") && time_of(c) > 0;
         }
     assert_int_equal(right, 2 * 6 + 2);
-    assert_true(is_refused(narrow_case("fpga:adaptive", COLLECTIVE_BARRIER, 4, 0)));
-    assert_true(is_refused(narrow_case("fpga:recursive-halving", COLLECTIVE_REDUCE_SCATTER, 4, 4)));
+    assert_true(is_refused(narrow_case("fpga:adaptive", COLLECTIVE_BARRIER, 4, 0), ""));
+    assert_true(
+        is_refused(narrow_case("fpga:recursive-halving", COLLECTIVE_REDUCE_SCATTER, 4, 4), ""));
     assert_true(time_of(narrow_case("fpga", COLLECTIVE_REDUCE_SCATTER, 16, 4)) > 0);
 }
 
@@ -262,7 +265,7 @@ static void stalls_and_buffers_are_counted(void **state)
 int main(int count, char **arguments)
 {
     size_t cases = count > 1 ? strtoul(arguments[1], NULL, 10) : 0;
-    if (is_refused(narrow_case("fpga:tree", COLLECTIVE_BARRIER, 2, 0))) {
+    if (is_refused(narrow_case("fpga:tree", COLLECTIVE_BARRIER, 2, 0), "needs Verilator")) {
         puts("1..0 # SKIP Verilator is missing");
         return 0;
     }

@@ -70,8 +70,7 @@ static void a_slower_bus_makes_offload_lose(void **state)
     assert_true(time_of(with(many, "fpga.bus_bandwidth", 16, "GB/s")) < many_ns);
     json_t *result = good_result_of(with(many, "fpga.bus_bandwidth", 50, "MB/s"));
     assert_true(figure_in(result, "time_ns.median") > many_ns);
-    assert_string_equal(
-        json_string_value(json_object_get(json_object_get(result, "model"), "bound")), "bus");
+    assert_string_equal(result_text(json_object_get(result, "model"), "bound"), "bus");
     json_decref(result);
 }
 

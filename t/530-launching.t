@@ -12,7 +12,7 @@ use JSON::PP;
 use Measuring qw(shared_library);
 use Test::More;
 
-my $mpiexec = $ENV{MPIEXEC} // 'mpiexec';
+my $mpiexec = mpiexec();
 my @brief   = qw(--iterations 3 --sizes 8);
 
 sub launched {

@@ -18,7 +18,7 @@ my @options = (
     qw(run --collective bcast --sizes 1..16 --iterations 3 --ranks 2 --backend),
     "$plugin:at=4:stall=$gate"
 );
-my @launcher = ( $ENV{MPIEXEC} // 'mpiexec', '-n', 2 );
+my @launcher = ( mpiexec(), '-n', 2 );
 
 sub await {
     my ($condition) = @_;

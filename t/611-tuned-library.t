@@ -11,7 +11,7 @@ use Results   qw(measured result_file);
 use Test::More;
 
 my @RANKS = ( 2, 3, 4 );
-my %NAPS  = ( LD_PRELOAD => shared_library( 't/fixtures/measure/naps.c', '-lrt' ), ASAN_OPTIONS => 'verify_asan_link_order=0' );
+my %NAPS  = ( LD_PRELOAD => shared_library( 't/fixtures/measure/naps.c', '-lrt' ) );
 
 # One case, in which `algorithm` takes half the default's time.
 sub win {
@@ -44,7 +44,7 @@ is( execute( @wrapper, source_path('t/fixtures/collectives.c'), @paths, '-o', $p
 
 sub output {
     my ( $env, $ranks, @counts ) = @_;
-    my @launch = ( split( q{ }, $ENV{MPIEXEC} // 'mpiexec' ), $open_mpi ? '--oversubscribe' : (), '-n', $ranks );
+    my @launch = ( mpiexec(), $open_mpi ? '--oversubscribe' : (), '-n', $ranks );
     my $run    = execute( { env => { %NAPS, %{$env} } }, @launch, $program, @counts );
     return $run->{status} == 0 ? $run->{out} : "status $run->{status}: $run->{err}";
 }
@@ -91,8 +91,7 @@ subtest 'whichever algorithms win, a program gets right results' => sub {
 
 subtest 'verifying' => sub {
     my $variable = $open_mpi ? 'OMPI_MCA_coll_tuned_dynamic_rules_filename' : 'MPIR_CVAR_COLL_SELECTION_TUNING_JSON_FILE';
-    my %env = ( LD_PRELOAD => shared_library('t/fixtures/forcing.c'), TUNING => $variable,
-        ASAN_OPTIONS => 'verify_asan_link_order=0' );
+    my %env = ( LD_PRELOAD => shared_library('t/fixtures/forcing.c'), TUNING => $variable );
     mkdir my $folder = scratch();
 
     # The first gain is too doubtful to promise, but real; the second looks sure, and is false.

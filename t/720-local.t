@@ -10,7 +10,7 @@ use Collbench;
 use List::Util qw(uniq);
 use Test::More;
 
-my @LAUNCH = ( $ENV{MPIEXEC} // 'mpiexec', qw(--bind-to core -n) );
+my @LAUNCH = ( mpiexec(), qw(--bind-to core -n) );
 my @SMALL  = ( qw(--collective allreduce --iterations 10 --sizes), '8,64K' );
 
 sub series {

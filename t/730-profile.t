@@ -10,12 +10,11 @@ use File::Basename qw(dirname);
 use List::Util     qw(all sum);
 use Test::More;
 
-my $mpicc   = $ENV{MPICC}   // 'mpicc';
-my $mpiexec = $ENV{MPIEXEC} // 'mpiexec';
+my $mpicc   = $ENV{MPICC} // 'mpicc';
+my $mpiexec = mpiexec();
 my @rpath   = grep { /rpath/ } split q{ }, $ENV{LDFLAGS} // q{};
 my $library = dirname( program() ) . '/libcollbench-profile.so';
 local $ENV{PRTE_MCA_rmaps_default_mapping_policy} = ':oversubscribe';
-local $ENV{ASAN_OPTIONS}                          = 'verify_asan_link_order=0';
 
 # The path of what was built, or nothing.
 sub build {

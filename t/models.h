@@ -6,6 +6,7 @@
 
 #include "bench/experiment/results.h"
 #include "bench/rtl/rtl.h"
+#include "reports/result.h"
 
 #include <stdio.h>
 
@@ -106,8 +107,7 @@ static inline json_t *good_result_of(struct model_case c)
     json_t *result = result_of(c);
     char text[2048];
     if (json_object_get(result, "reason"))
-        fail_msg("%s: %s", case_text(&c, text, sizeof text),
-                 json_string_value(json_object_get(result, "reason")));
+        fail_msg("%s: %s", case_text(&c, text, sizeof text), result_text(result, "reason"));
     return result;
 }
 
@@ -206,8 +206,7 @@ static inline void draw_machine(struct dice *dice, struct model_case *c)
         set_number(c, "host.ranks_per_node", between(dice, 2, 6), "");
 }
 
-/* Any schedule of `backend`, with any choices, on any machine. Ranks x bytes is at most `volume`.
- */
+/* Any schedule of `backend`, with any choices, on any machine, up to `volume` ranks x bytes. */
 static inline struct model_case draw_case(const struct backend *backend, uint64_t seed,
                                           int32_t most_ranks, int64_t volume)
 {

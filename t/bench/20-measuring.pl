@@ -8,10 +8,10 @@ use warnings;
 use FindBin;
 use lib "$FindBin::Bin/../lib";
 use Bench      qw(peer timed alternate median geometric_mean heading figure sections);
-use Collbench  qw(program scratch read_json start finish);
+use Collbench  qw(program mpiexec scratch read_json start finish);
 use List::Util qw(max sum);
 
-my @LAUNCH  = ( $ENV{MPIEXEC} // 'mpiexec', qw(-n 2 --bind-to core) );
+my @LAUNCH  = ( mpiexec(), qw(-n 2 --bind-to core) );
 my $SIZES = join q{,}, map { 4 * int( $_ + 1.2**$_ ) } 1 .. 50;
 my $RESULTS = scratch('results.json');
 

@@ -7,10 +7,10 @@ use warnings;
 use FindBin;
 use lib "$FindBin::Bin/../lib";
 use Bench      qw(peer timed median heading figure);
-use Collbench  qw(program scratch read_json);
+use Collbench  qw(program mpiexec scratch read_json);
 use List::Util qw(pairs);
 
-my @LAUNCH   = ( $ENV{MPIEXEC} // 'mpiexec', qw(-n 2 --bind-to core) );
+my @LAUNCH   = ( mpiexec(), qw(-n 2 --bind-to core) );
 my $LAUNCHES = shift // 21;
 my $RESULTS  = scratch();
 

@@ -8,10 +8,10 @@ use warnings;
 use FindBin;
 use lib "$FindBin::Bin/../lib";
 use Bench     qw(timed one_core median heading figure sections);
-use Collbench qw(program scratch collbench read_json write_file);
+use Collbench qw(program mpiexec scratch collbench read_json write_file);
 
-my $TRIES   = $ENV{TRIES}   // 20;
-my $MPIEXEC = $ENV{MPIEXEC} // 'mpiexec';
+my $TRIES   = $ENV{TRIES} // 20;
+my $MPIEXEC = mpiexec();
 my @LIMITS  = qw(5% 25%);
 my $LAUNCH  = "$MPIEXEC -n 2 --bind-to core";
 

@@ -11,7 +11,6 @@ use Bench      qw(peer timed alternate usage peak_mib one_core heading figure se
 use Collbench  qw(program scratch write_file read_json);
 use File::Basename qw(dirname);
 use List::Util qw(max product sum);
-use Time::HiRes ();
 
 sub model {
     my ($options) = @_;
@@ -104,12 +103,10 @@ sub simgrid {
         figure( "$case->[1] B on $case->[0]", $time,   's' );
         figure( '  memory',                   $memory, 'MiB' );
         next if !-e $allreduce;
-        my $start   = Time::HiRes::time();
-        my $its_mib = peak_mib( smpi_command( $smpirun, $allreduce, @{$case} ) );
-        my $its_s   = Time::HiRes::time() - $start;
-        figure( '  SMPI',                  $its_s,             's' );
-        figure( '  its time over ours',    $its_s / $time,     'times', at_least => 50 );
-        figure( '  its memory over ours', $its_mib / $memory, 'times', at_least => 10 );
+        my $its = usage( smpi_command( $smpirun, $allreduce, @{$case} ) );
+        figure( '  SMPI', $its->{seconds}, 's' );
+        figure( '  its time over ours',   $its->{seconds} / $time, 'times', at_least => 50 );
+        figure( '  its memory over ours', $its->{mib} / $memory,   'times', at_least => 10 );
     }
     return;
 }
@@ -205,7 +202,7 @@ sub astra_sim {
     {
         my ( $shape, $collective, $backend, $size, $algorithm ) = @{$case};
         my @ours = model("--machine $machine --shape $shape --collective $collective --backend $backend --sizes $size");
-        
+
         # CPU time comes in hundredths of a second, so it is taken over several runs.
         my $time   = sum( map { cpu_seconds(@ours)->() } 1 .. 5 ) / 5;
         my $memory = peak_mib(@ours);

@@ -8,7 +8,6 @@ use FindBin;
 use lib "$FindBin::Bin/../lib";
 use Bench     qw(timed alternate median heading figure);
 use Collbench qw(program scratch read_json source_path);
-use List::Util qw(sum);
 
 my ( $MACHINE, $RESULTS, $MODELLED ) = map { scratch("$_.json") } qw(machine results modelled);
 my @CASES = qw(--ranks 2 --sizes 4..1M --force);
@@ -28,10 +27,9 @@ sub results_in { my ($path) = @_; return @{ read_json($path)->{results} } }
 heading('Calibrating on timings of Fugaku');
 timed( program(), 'import', source_path('configs/fugaku/timings.csv'), qw(--datatype int32 -o), scratch('fugaku.json') );
 my @FUGAKU = ( scratch('fugaku.json'), '--machine', source_path('configs/fugaku/start.json'), qw(--keep network.bandwidth) );
-my $before = sum( (times)[ 2, 3 ] );
-timed( program(), 'calibrate', @FUGAKU, '--where', 'collective=allreduce,bcast', '--where', 'ranks=4,8,512', '--where', 'bytes>=256', '-o', $MACHINE );
+my $fit = timed( program(), 'calibrate', @FUGAKU, '--where', 'collective=allreduce,bcast', '--where', 'ranks=4,8,512', '--where', 'bytes>=256', '-o', $MACHINE );
 my $cases = read_json($MACHINE)->{calibration}{cases};
-figure( "CPU time for $cases cases on up to 512 nodes", sum( (times)[ 2, 3 ] ) - $before, 's', at_most => 5 * $cases / 114 );
+figure( "CPU time for $cases cases on up to 512 nodes", $fit->{cpu_seconds}, 's', at_most => 5 * $cases / 114 );
 
 heading('Calibrating at 2 ranks');
 my $calibrate = sub { timed( program(), qw(calibrate --ranks 2 --force -o), $MACHINE )->{seconds} };

@@ -10,7 +10,7 @@ use Collbench;
 
 my $calls = scratch('calls');
 timed( split( q{ }, $ENV{MPICC} // 'mpicc' ), qw(-O2 -pthread), source_path('t/fixtures/profile/calls.c'), '-o', $calls );
-my @launch  = ( $ENV{MPIEXEC} // 'mpiexec', '-n', 1, $calls );
+my @launch  = ( mpiexec(), '-n', 1, $calls );
 my @profile = ( program(), 'profile', '--force', '-o', scratch('profile.json'), '--' );
 
 heading('The profiler');

@@ -19,7 +19,7 @@ use Test::More;
 
 ## no critic (ProhibitAutomaticExportation)
 our @EXPORT = qw(
-  program source_path scratch
+  program mpiexec source_path scratch
   start finish execute collbench succeeds refuses results
   read_file write_file read_json write_json
 );
@@ -36,8 +36,14 @@ my $serial    = 0;
 $ENV{$_} //= 1 for map { ( "${_}_ALLOW_RUN_AS_ROOT", "${_}_ALLOW_RUN_AS_ROOT_CONFIRM" ) } qw(OMPI PRTE);
 my %OVERSUBSCRIBE = ( PRTE_MCA_rmaps_default_mapping_policy => ':oversubscribe', OMPI_MCA_rmaps_base_oversubscribe => 1 );
 
+# A build with the address sanitizer would refuse the libraries that tests preload.
+$ENV{ASAN_OPTIONS} = join q{:}, 'verify_asan_link_order=0', $ENV{ASAN_OPTIONS} // ();    ## no critic (RequireLocalizedPunctuationVars)
+
 # The program under test.
 sub program { return $ENV{COLLBENCH} // "$ROOT/build/collbench" }
+
+# The launcher of its MPI library.
+sub mpiexec { return $ENV{MPIEXEC} // 'mpiexec' }
 
 # A path in the source tree.
 sub source_path { my ($name) = @_; return "$ROOT/$name" }

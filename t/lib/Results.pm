@@ -10,7 +10,7 @@ use JSON::PP;
 
 use Collbench;
 
-our @EXPORT_OK = qw(modelled measured imported result_file csv_rows);
+our @EXPORT_OK = qw(modelled measured imported result_file csv_rows report rows script);
 
 sub _result {
     my ( $source, $label, %more ) = @_;
@@ -83,6 +83,16 @@ sub csv_rows {
         push @named, { map { $names->[$_] => $row->[$_] } keys @{$names} };
     }
     return @named;
+}
+
+# Each is one test, that the command succeeds. They return a report, its rows, and a plot's script.
+sub report { my @arguments = @_; return succeeds( 'report', @arguments )->{out} }
+sub rows   { my @arguments = @_; return csv_rows( report( @arguments, '--format', 'csv' ) ) }
+
+sub script {
+    my @arguments = @_;
+    succeeds( 'plot', @arguments, '--keep', '-o', scratch('kept.svg') );
+    return read_file( scratch('kept.svg.gp') );
 }
 
 1;
