@@ -1,6 +1,7 @@
 #include "collectors/host.h"
 
 #include "common/numbers.h"
+#include "common/text.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -29,7 +30,7 @@ json_t *host_read(const char *path, const char *key)
     char line[PATH_MAX];
     json_t *value = NULL;
     while (!value && fgets(line, sizeof line, file))
-        if (strncmp(line, key, strlen(key)) == 0) {
+        if (text_starts(line, key)) {
             const char *rest = line + strlen(key);
             rest += strspn(rest, ": \t");
             value = json_stringn(rest, strcspn(rest, "\n"));

@@ -1,6 +1,7 @@
 #include "common/units.h"
 
 #include "common/names.h"
+#include "common/text.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -67,7 +68,7 @@ static const struct kind {
 static void trim(const char *text, char *copy, size_t size)
 {
     static const char spaces[] = " \t\r\n";
-    while (strspn(text, spaces) > 0 || strncmp(text, "\u00a0", 2) == 0)
+    while (strspn(text, spaces) > 0 || text_starts(text, "\u00a0"))
         text += *text == '\xc2' ? 2 : 1;
     snprintf(copy, size, "%s", text);
     for (size_t end = strlen(copy); end > 0 && strchr(spaces, copy[end - 1]); end--)

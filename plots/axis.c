@@ -81,8 +81,7 @@ static void add_tick(const struct ruler *ruler, struct ticks *ticks, double valu
     if (value < ruler->axis->low || value > ruler->axis->high || (whole && value != floor(value)))
         return;
     const char *label =
-        value == 0 ? "0"
-                   : pool_format(ruler->pool, "%s", units_format_digits(value, quantity, 6).text);
+        value == 0 ? "0" : pool_copy(ruler->pool, units_format_digits(value, quantity, 6).text);
     POOL_APPEND(ruler->pool, *ticks) = (struct tick){value, label};
 }
 

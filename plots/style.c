@@ -2,6 +2,7 @@
 
 #include "common/embedded.h"
 #include "common/numbers.h"
+#include "common/text.h"
 
 #include <string.h>
 
@@ -86,7 +87,7 @@ static void dress_backends(struct wardrobe *wardrobe, struct texts names, json_t
         bool several = false, bare = false;
         for (size_t i = 0; i < names.count; i++) {
             if (strcspn(names.at[i], ":,#") != strlen(backend) ||
-                strncmp(names.at[i], backend, strlen(backend)) != 0)
+                !text_starts(names.at[i], backend))
                 continue;
             bare |= strcmp(names.at[i], backend) == 0;
             several |= only && strcmp(names.at[i], only) != 0;

@@ -2,6 +2,7 @@
 
 #include "common/names.h"
 #include "common/parallel.h"
+#include "common/text.h"
 #include "reports/document.h"
 #include "reports/evidence.h"
 #include "reports/placement.h"
@@ -49,7 +50,7 @@ static double date_number(const char *text)
 {
     struct tm day = {0};
     const char *rest = strptime(text, "%Y-%m-%d", &day);
-    if (!rest || (*rest && strncmp(rest, " #", 2) != 0))
+    if (!rest || (*rest && !text_starts(rest, " #")))
         return NAN;
     return (double)timegm(&day) + (*rest ? strtod(rest + 2, NULL) : 0);
 }

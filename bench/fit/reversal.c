@@ -3,6 +3,7 @@
 #include "bench/fit/keys.h"
 #include "bench/fit/observation.h"
 #include "common/parallel.h"
+#include "common/text.h"
 
 #include <math.h>
 
@@ -110,7 +111,7 @@ static bool is_assumed(const json_t *description, const struct machine_key *key)
     if (key->form != KEY_QUANTITY || sizes_machine)
         return false;
     return machine_value(description, key->name)
-               ? strncmp(source, "assumed", strlen("assumed")) == 0
+               ? text_starts(source, "assumed")
                : !fit_key_leader(description, key) && !machine_key_is_general(key->name);
 }
 
@@ -202,8 +203,8 @@ enum reversal_status reversal_find(struct pool *pool, const struct record *winne
         const struct duel_trial *trial = &rivals.trials.at[i];
         if (!isnan(trial->factor))
             POOL_APPEND(pool, *found) = (struct reversal){
-                trial->key->name, pool_format(pool, "%s", scaled_text(trial, 1).text),
-                pool_format(pool, "%s", scaled_text(trial, trial->factor).text), trial->factor};
+                trial->key->name, pool_copy(pool, scaled_text(trial, 1).text),
+                pool_copy(pool, scaled_text(trial, trial->factor).text), trial->factor};
     }
     json_decref(description);
     return status;

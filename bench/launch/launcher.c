@@ -2,6 +2,7 @@
 
 #include "common/numbers.h"
 #include "common/shape.h"
+#include "common/text.h"
 
 #include <ctype.h>
 #include <mpi.h>
@@ -26,7 +27,7 @@ static int split(const char *text, int32_t ranks, json_t *words, struct error *e
         char word[LONGEST_WORD + sizeof "2147483647"], quote = 0;
         size_t length = 0;
         for (; *at && length < LONGEST_WORD && (quote || !isspace((unsigned char)*at)); at++)
-            if (strncmp(at, PLACEHOLDER, strlen(PLACEHOLDER)) == 0) {
+            if (text_starts(at, PLACEHOLDER)) {
                 length += (size_t)sprintf(word + length, "%d", ranks);
                 at += strlen(PLACEHOLDER) - 1;
             } else if (quote ? *at == quote : *at == '"' || *at == '\'') {
@@ -52,7 +53,7 @@ static int32_t own_ranks(const json_t *words)
     for (size_t i = 1; i < json_array_size(words); i++)
         for (size_t j = 0; j < LENGTH(flags); j++) {
             const char *word = json_string_value(json_array_get(words, i));
-            if (strncmp(word, flags[j], strlen(flags[j])) != 0)
+            if (!text_starts(word, flags[j]))
                 continue;
             const char *rest = word + strlen(flags[j]);
             const char *count =
@@ -94,7 +95,7 @@ static int32_t allocated_tasks(void)
     int64_t tasks = 0;
     while (rest && isdigit((unsigned char)*rest)) {
         const int64_t each = smaller(strtol(rest, &rest, 10), SHAPE_MAX_POINTS);
-        const int64_t nodes = strncmp(rest, "(x", 2) == 0 ? strtol(rest + 2, &rest, 10) : 1;
+        const int64_t nodes = text_starts(rest, "(x") ? strtol(rest + 2, &rest, 10) : 1;
         tasks += each * smaller(larger(nodes, 0), SHAPE_MAX_POINTS);
         tasks = smaller(tasks, SHAPE_MAX_POINTS);
         rest += strspn(rest, "),");

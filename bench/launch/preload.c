@@ -2,6 +2,7 @@
 
 #include "collectors/profiler/profiler.h"
 #include "common/numbers.h"
+#include "common/text.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -36,7 +37,7 @@ static const char *find_directory(struct pool *pool, struct error *error)
     const char *directory = realpath("/proc/self/exe", program) ? dirname(program) : ".";
     for (size_t i = 0; i < LENGTH(places); i++)
         if (realpath(pool_format(pool, "%s/%s/" PROFILER_LIBRARY, directory, places[i]), found))
-            return pool_format(pool, "%s", dirname(found));
+            return pool_copy(pool, dirname(found));
     error_format(error, ERROR_FAILURE,
                  PROFILER_LIBRARY " is neither in %s nor in ../lib from there; make builds it, and "
                                   "make install installs it",
@@ -68,7 +69,7 @@ static char *const *forward_variables(struct pool *pool, char *const *words)
     static char option[] = "-x", preloaded[] = "LD_PRELOAD", path[] = PROFILER_VARIABLE;
     char *const added[] = {option, preloaded, option, path};
     const char *slash = strrchr(words[0], '/');
-    if (strncmp(slash ? slash + 1 : words[0], "mpi", strlen("mpi")) != 0 || !OPEN_MPI_BUILD)
+    if (!text_starts(slash ? slash + 1 : words[0], "mpi") || !OPEN_MPI_BUILD)
         return words;
     size_t count = 0;
     bool by_option = false;

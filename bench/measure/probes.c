@@ -60,7 +60,7 @@ static struct counted gather_counter(const struct team *team, struct pool *pool,
     const int status =
         isnan(per_call) ? error_set(&reason, "%s", refusal ? refusal : "it could not be read") : 0;
     if (team_agree(team, status, &reason) < 0)
-        return (struct counted){name, .unavailable = pool_format(pool, "%s", reason.text)};
+        return (struct counted){name, .unavailable = pool_copy(pool, reason.text)};
     double *ranks = POOL_NEW(pool, double, team->size);
     ranks[team->rank] = per_call;
     team_gather(team, ranks, sizeof *ranks);

@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "common/numbers.h"
+#include "common/text.h"
 #include "common/units.h"
 
 #include <errno.h>
@@ -49,10 +50,9 @@ static int read_line(struct lines *lines, char *text, struct error *error)
 
 static int read_lines(struct lines *lines, FILE *file, struct error *error)
 {
-    static const char mark[] = "\xef\xbb\xbf";
     char text[4096];
     for (long number = 1; fgets(text, sizeof text, file); number++) {
-        const size_t skipped = strncmp(text, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
+        const size_t skipped = text_starts(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
         if (!strchr(text, '\n') && !feof(file))
             return error_input(error, "line %ld is too long, or is not UTF-8 text", number);
         if (read_line(lines, text + skipped, error) < 0)

@@ -83,7 +83,7 @@ static void join_sources(struct pool *pool, json_t *flat)
 static const char *shorten(struct pool *pool, const char *text, size_t letters)
 {
     if (markup_length(text) <= letters)
-        return pool_format(pool, "%s", text);
+        return pool_copy(pool, text);
     size_t bytes = letters;
     while ((text[bytes] & 0xc0) == 0x80)
         bytes--;
@@ -112,7 +112,7 @@ struct table section_tabulate_inputs(const struct dataset *dataset, const char *
     json_t *some = NULL;
     json_object_foreach(keys, key, some) {
         bool differs = false;
-        cells[0] = pool_format(pool, "%s", key);
+        cells[0] = pool_copy(pool, key);
         for (size_t i = 0; i < count; i++) {
             json_t *value = json_object_get(json_array_get(flats, i), key);
             differs |= !json_equal(value, some);

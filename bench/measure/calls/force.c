@@ -350,12 +350,12 @@ void force_record(const struct force *force, const struct call_setup *setup)
     struct pool *pool = setup->result->pool;
     struct call_facts *facts = &setup->result->facts;
     for (size_t i = 0; i < force->count; i++) {
-        const char *name = pool_format(pool, "%s", force->setting[i].variable);
+        const char *name = pool_copy(pool, force->setting[i].variable);
         POOL_APPEND(pool, facts->forced) = (struct forced_variable){name, force->setting[i].forced};
     }
 
     const char *other = find_other_component(setup);
     if (!other && force->setting[0].before != 0)
         other = force->setting[0].variable;
-    facts->default_chosen_by = other ? pool_format(pool, "%s", other) : "rules";
+    facts->default_chosen_by = other ? pool_copy(pool, other) : "rules";
 }

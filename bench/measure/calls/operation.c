@@ -1,6 +1,7 @@
 #include "bench/measure/calls/operation.h"
 
 #include "common/numbers.h"
+#include "common/text.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -27,8 +28,7 @@ static bool is_mpich_before_5(void)
     char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
     int length = 0;
     MPI_Get_library_version(version, &length);
-    return strncmp(version, opening, strlen(opening)) == 0 &&
-           strtol(version + strlen(opening), NULL, 10) < 5;
+    return text_starts(version, opening) && strtol(version + strlen(opening), NULL, 10) < 5;
 }
 
 /* An error of a call that has no communicator goes to one of these, by the version of MPI. */

@@ -63,7 +63,7 @@ static int prepare(struct plugin *self, const struct call_setup *setup, struct e
     if (load(call_option(setup, "path"), &self->hooks, error) < 0 ||
         operation_of(&setup->workload, &operation, error) < 0)
         return -1;
-    setup->result->facts.algorithm = pool_format(setup->result->pool, "%s", self->hooks->name);
+    setup->result->facts.algorithm = pool_copy(setup->result->pool, self->hooks->name);
     if (setup->settings->mode != MODE_BLOCKING && !self->hooks->start)
         return error_unsupported(error, "%s has no nonblocking mode", self->hooks->name);
     struct collbench_option *option = self->options = memory_new(asked.count, sizeof *option);
