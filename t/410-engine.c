@@ -352,14 +352,17 @@ static void events_leave_by_time_and_then_by_age(void **state)
     struct dice dice = {1, 0};
     struct event last = {.to = -1};
     int32_t pushed = 0, popped = 0;
-    for (struct event event = {0}; pushed == 0 || queue_pop(&queue, &event); last = event) {
+    for (const struct event *next = &(struct event){0}; next; next = queue_pop(&queue)) {
+        const struct event event = *next;
         assert_true(pushed == 0 || event.time_ps > last.time_ps ||
                     (event.time_ps == last.time_ps && event.to > last.to));
         popped += pushed > 0;
         for (int i = 0; i < 3 && pushed < 50000; i++) {
             const int64_t delay_ps = between(&dice, 0, 3) << between(&dice, 0, 4) * 9;
-            queue_push(&queue, (struct event){.time_ps = event.time_ps + delay_ps, .to = ++pushed});
+            const int64_t time_ps = event.time_ps + delay_ps;
+            *queue_add(&queue, time_ps) = (struct event){.time_ps = time_ps, .to = ++pushed};
         }
+        last = event;
     }
     assert_int_equal(popped, pushed);
     pool_close(&pool);

@@ -79,8 +79,8 @@ double skew_delay_ns(const struct skew *skew, uint64_t seed, int64_t call, int32
 }
 
 /* Counts only the time between interruptions, adds the work, and counts back. */
-int64_t noise_finish_ps(const struct noise *noise, uint64_t seed, int64_t call, int32_t rank,
-                        int64_t start_ps, int64_t work_ps)
+struct noisy_finish noise_finish(const struct noise *noise, uint64_t seed, int64_t call,
+                                 int32_t rank, int64_t start_ps, int64_t work_ps)
 {
     const int64_t period_ps = llround(noise->period_ns * 1e3),
                   length_ps = llround(noise->length_ns * 1e3);
@@ -89,5 +89,6 @@ int64_t noise_finish_ps(const struct noise *noise, uint64_t seed, int64_t call, 
     const int64_t phase_ps = (int64_t)(draw % (uint64_t)period_ps), since_ps = start_ps + phase_ps;
     const int64_t done_ps =
         since_ps / period_ps * useful_ps + larger(0, since_ps % period_ps - length_ps) + work_ps;
-    return done_ps / useful_ps * period_ps + length_ps + done_ps % useful_ps - phase_ps;
+    const int64_t last_ps = done_ps / useful_ps * period_ps - phase_ps;
+    return (struct noisy_finish){last_ps + length_ps + done_ps % useful_ps, last_ps + period_ps};
 }

@@ -42,8 +42,13 @@ static inline bool disturbance_is_random(const struct skew *skew, const struct n
 double skew_delay_ns(const struct skew *skew, uint64_t seed, int64_t call, int32_t rank,
                      int32_t ranks);
 
+struct noisy_finish {
+    int64_t ps;
+    int64_t next_ps; /* when the next interruption starts */
+};
+
 /* When the CPU of `rank` finishes `work_ps` that it is given at `start_ps` of call `call`. */
-int64_t noise_finish_ps(const struct noise *noise, uint64_t seed, int64_t call, int32_t rank,
-                        int64_t start_ps, int64_t work_ps);
+struct noisy_finish noise_finish(const struct noise *noise, uint64_t seed, int64_t call,
+                                 int32_t rank, int64_t start_ps, int64_t work_ps);
 
 #endif

@@ -1,7 +1,7 @@
 #include "bench/model/effort.h"
 
 #include "bench/check/backtrack.h"
-#include "bench/model/simulation.h"
+#include "bench/model/passage.h"
 #include "bench/model/traffic.h"
 
 #include <math.h>

@@ -1,7 +1,11 @@
 /* Sets a simulation up, runs its events and reads off the outcome. */
-#include "bench/model/simulation.h"
+#include "bench/model/passage.h"
 
 #include "bench/check/check.h"
+
+enum {
+    MOST_HELD_STEPS = 1 << 14, /* more would miss the cache, and be slower than working them out */
+};
 
 static struct resource_set new_resources(struct pool *pool, int64_t count)
 {
@@ -43,12 +47,20 @@ static int64_t longest_plain_span(const struct model_job *job)
     const struct costs *costs = job->plan->costs;
     const struct channel *channel = &costs->channel[CHANNEL_RANK_TO_RANK];
     if (job->plan->actors > job->plan->ranks || job->trace || job->vectors ||
-        job->noise.length_ns > 0 || costs->memory_byte_ps > 0 || costs->gpu_byte_ps > 0 ||
+        costs->memory_byte_ps > 0 || costs->gpu_byte_ps > 0 ||
         channel->protocol->engine.byte_ps > costs->link_byte_ps)
         return -1;
     const int64_t packet_bytes = smaller(channel->short_bytes, costs->mtu_bytes);
     return (channel->fetch_ps ? smaller(packet_bytes, channel->inline_bytes) : packet_bytes) /
            job->plan->element_bytes;
+}
+
+static struct held_step *new_held_steps(struct pool *pool, int64_t lanes)
+{
+    struct held_step *steps = POOL_NEW(pool, struct held_step, lanes);
+    for (struct held_step *held = steps; held < steps + lanes; held++)
+        held->step = (struct step){held->send, held->receive, .room = HELD_TRANSFERS};
+    return steps;
 }
 
 static struct simulation *new_simulation(struct pool *pool, const struct model_job *job)
@@ -71,9 +83,12 @@ static struct simulation *new_simulation(struct pool *pool, const struct model_j
         .plain.bytes = -1,
         .site = POOL_NEW(pool, int32_t, plan->actors),
         .rail = plan_rails(pool, plan),
+        .twin_links =
+            job->symmetry ? symmetry_links(pool, job->symmetry, plan->topology->links) : NULL,
         .lanes = POOL_NEW(pool, struct lane, lanes),
         .pipes = POOL_NEW(pool, struct pipe, lanes),
-        .processors = POOL_NEW(pool, struct resource, plan->actors),
+        .processors = POOL_NEW(pool, struct processor, plan->actors),
+        .calm_ps = job->noise.length_ns > 0 ? POOL_NEW(pool, int64_t, plan->ranks) : NULL,
         .computed = POOL_NEW(pool, bool, plan->ranks),
         .memories =
             new_resources(pool, plan->costs->memory_byte_ps > 0 ? plan->topology->nodes : 0),
@@ -83,11 +98,13 @@ static struct simulation *new_simulation(struct pool *pool, const struct model_j
         .intakes = new_resources(pool, port_count(plan)),
         .receivers = new_resources(pool, (int64_t)plan->topology->nodes * plan->topology->rails),
         .rank_lanes = plan->ranks * plan->lanes,
-        .streams = {.pool = pool, .item_bytes = sizeof(struct stream)},
+        .flows = {.pool = pool, .item_bytes = sizeof(struct flow)},
         .packet_states = {.pool = pool, .item_bytes = sizeof(struct packet_state)},
         .mailbox = mailbox_for(pool, lanes),
         .queue.chunks = {.pool = pool, .item_bytes = sizeof(struct event_chunk)},
     };
+    if (simulation->plain_count < 0 && lanes <= MOST_HELD_STEPS)
+        simulation->held_steps = new_held_steps(pool, lanes);
     if (job->every_piece)
         simulation->head.pieces = INT64_MAX;
     for (enum channel_kind kind = 0; kind < CHANNEL_COUNT; kind++)
@@ -105,8 +122,8 @@ static void charge(struct simulation *simulation, int32_t rank, struct moment *c
                    int64_t cost_ps)
 {
     const struct model_job *job = &simulation->job;
-    moment_pass(job->trace, clock, cpu_finish_ps(job, rank, clock->ps, cost_ps), EXPENSE_HOST,
-                (struct connection){rank * job->plan->lanes, -1});
+    moment_pass(job->trace, clock, cpu_finish_ps(simulation, rank, clock->ps, cost_ps),
+                EXPENSE_HOST, (struct connection){rank * job->plan->lanes, -1});
     simulation->processors[rank].busy_ps += cost_ps;
     simulation->processors[rank].free_ps = clock->ps;
 }
@@ -180,12 +197,12 @@ static void read_times(struct simulation *simulation)
 }
 
 /* Raises `busy_ps` to the most that any of the resources has worked, and returns which that is. */
-static int64_t busiest(const struct resource *resources, int64_t count, int64_t *busy_ps)
+static int64_t busiest(const struct resource_set *set, int64_t *busy_ps)
 {
     int64_t found = 0;
-    for (int64_t i = 0; i < count; i++)
-        if (resources[i].busy_ps > *busy_ps) {
-            *busy_ps = resources[i].busy_ps;
+    for (int64_t i = 0; i < set->count; i++)
+        if (set->resources[i].busy_ps > *busy_ps) {
+            *busy_ps = set->resources[i].busy_ps;
             found = i;
         }
     return found;
@@ -198,21 +215,19 @@ static void read_loads(struct simulation *simulation)
                                                    [MEDIUM_MEMORY] = RESOURCE_MEMORY};
     const struct plan *plan = simulation->plan;
     int64_t *busy_ps = simulation->outcome.busy_ps;
-    busiest(simulation->processors, plan->ranks, &busy_ps[RESOURCE_CPU]);
-    busiest(simulation->processors + plan->ranks, plan_devices(plan), &busy_ps[RESOURCE_DEVICE]);
-    busiest(simulation->transmitters.resources, simulation->transmitters.count,
-            &busy_ps[RESOURCE_DEVICE]);
-    busiest(simulation->gpus.resources, simulation->gpus.count, &busy_ps[RESOURCE_BUS]);
-    busiest(simulation->memories.resources, simulation->memories.count, &busy_ps[RESOURCE_MEMORY]);
+    for (int32_t actor = 0; actor < plan->actors; actor++) {
+        const enum resource_kind kind = is_rank(simulation, actor) ? RESOURCE_CPU : RESOURCE_DEVICE;
+        busy_ps[kind] = larger(busy_ps[kind], simulation->processors[actor].busy_ps);
+    }
+    busiest(&simulation->transmitters, &busy_ps[RESOURCE_DEVICE]);
+    busiest(&simulation->gpus, &busy_ps[RESOURCE_BUS]);
+    busiest(&simulation->memories, &busy_ps[RESOURCE_MEMORY]);
     for (int kind = 0; kind < CHANNEL_COUNT; kind++)
-        busiest(simulation->engines[kind].resources, simulation->engines[kind].count,
+        busiest(&simulation->engines[kind],
                 &busy_ps[of_medium[simulation->costs->channel[kind].medium]]);
-    busiest(simulation->receivers.resources, simulation->receivers.count,
-            &busy_ps[RESOURCE_ENGINE]);
+    busiest(&simulation->receivers, &busy_ps[RESOURCE_ENGINE]);
     simulation->outcome.busiest_link =
-        (int32_t)(busiest(simulation->links.resources, simulation->links.count,
-                          &busy_ps[RESOURCE_LINK]) /
-                  plan->topology->rails);
+        (int32_t)(busiest(&simulation->links, &busy_ps[RESOURCE_LINK]) / plan->topology->rails);
 }
 
 static int simulate(struct simulation *simulation, struct error *error)

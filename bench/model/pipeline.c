@@ -27,7 +27,7 @@ double pipeline_trail_send(const struct lane_cursor *cursor, const struct piece 
 
 bool pipeline_finish(struct lane_cursor *cursor)
 {
-    struct resource *processor = &cursor->simulation->processors[cursor->lane->actor];
+    struct processor *processor = &cursor->simulation->processors[cursor->lane->actor];
     const struct step *step = cursor->step;
     const bool combines = step->receives && step->receive[step->receives - 1].combine;
     for (cursor->turn_end_ps = -1; cursor_catch_up(cursor);) {

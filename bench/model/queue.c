@@ -1,5 +1,18 @@
 #include "bench/model/queue.h"
 
+void queue_extend(struct queue *queue, struct bucket *bucket)
+{
+    struct event_chunk *chunk = free_list_take(&queue->chunks);
+    chunk->next = NULL;
+    if (bucket->end)
+        bucket->last->next = chunk;
+    else
+        *bucket = (struct bucket){.first = chunk, .earliest_ps = INT64_MAX};
+    bucket->last = chunk;
+    bucket->end = chunk->events;
+    bucket->limit = chunk->events + QUEUE_CHUNK_EVENTS;
+}
+
 bool queue_advance(struct queue *queue)
 {
     if (!queue->levels_used)
@@ -10,8 +23,9 @@ bool queue_advance(struct queue *queue)
     if (!queue->digits_used[level])
         queue->levels_used &= queue->levels_used - 1;
 
-    const struct bucket earliest = queue->buckets[level][digit];
-    queue->buckets[level][digit].first = NULL;
+    struct bucket *bucket = &queue->buckets[level][digit];
+    const struct bucket earliest = *bucket;
+    bucket->end = bucket->limit = NULL;
     queue->now_ps = earliest.earliest_ps;
     if (earliest.earliest_ps == earliest.latest_ps) {
         queue->present = earliest;
@@ -19,9 +33,9 @@ bool queue_advance(struct queue *queue)
     }
     for (struct event_chunk *chunk = earliest.first, *next; chunk; chunk = next) {
         next = chunk->next;
-        const int32_t count = next ? QUEUE_CHUNK_EVENTS : earliest.filled;
-        for (int32_t i = 0; i < count; i++)
-            queue_push(queue, chunk->events[i]);
+        const struct event *end = next ? chunk->events + QUEUE_CHUNK_EVENTS : earliest.end;
+        for (const struct event *event = chunk->events; event < end; event++)
+            *queue_add(queue, event->time_ps) = *event;
         free_list_give(&queue->chunks, chunk);
     }
     return true;

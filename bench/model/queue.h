@@ -37,7 +37,7 @@ struct event_chunk {
 
 struct bucket {
     struct event_chunk *first, *last;
-    int32_t filled; /* events in `last` */
+    struct event *end, *limit; /* of the events in `last`, and of its room; NULL if it is empty */
     int64_t earliest_ps, latest_ps;
 };
 
@@ -52,47 +52,47 @@ struct queue {
 };
 
 /* Zero but for `chunks` is an empty queue. */
-static inline void queue_push(struct queue *queue, struct event event)
+
+/* For queue_add: gives a bucket that is empty or full another chunk. */
+void queue_extend(struct queue *queue, struct bucket *bucket);
+
+/* Room for an event at `time_ps`, which the caller fills in. */
+static inline struct event *queue_add(struct queue *queue, int64_t time_ps)
 {
     struct bucket *bucket = &queue->present;
-    if (event.time_ps != queue->now_ps) {
-        const int32_t level = log2_down(event.time_ps ^ queue->now_ps) / QUEUE_DIGIT_BITS;
-        const int64_t digit = event.time_ps >> level * QUEUE_DIGIT_BITS & (QUEUE_DIGITS - 1);
+    if (time_ps != queue->now_ps) {
+        const uint32_t level = (uint32_t)log2_down(time_ps ^ queue->now_ps) / QUEUE_DIGIT_BITS;
+        const int64_t digit = time_ps >> level * QUEUE_DIGIT_BITS & (QUEUE_DIGITS - 1);
         bucket = &queue->buckets[level][digit];
         queue->levels_used |= 1U << level;
         queue->digits_used[level] |= UINT64_C(1) << digit;
     }
-    if (!bucket->first || bucket->filled == QUEUE_CHUNK_EVENTS) {
-        struct event_chunk *chunk = free_list_take(&queue->chunks);
-        chunk->next = NULL;
-        if (bucket->first)
-            bucket->last->next = chunk;
-        else
-            *bucket = (struct bucket){.first = chunk, .earliest_ps = INT64_MAX};
-        bucket->last = chunk;
-        bucket->filled = 0;
-    }
-    bucket->last->events[bucket->filled++] = event;
-    bucket->earliest_ps = smaller(bucket->earliest_ps, event.time_ps);
-    bucket->latest_ps = larger(bucket->latest_ps, event.time_ps);
+    if (bucket->end == bucket->limit)
+        queue_extend(queue, bucket);
+    bucket->earliest_ps = smaller(bucket->earliest_ps, time_ps);
+    bucket->latest_ps = larger(bucket->latest_ps, time_ps);
+    return bucket->end++;
 }
 
 /* Moves the present on to the next event. False if there is none. */
 bool queue_advance(struct queue *queue);
 
-static inline bool queue_pop(struct queue *queue, struct event *event)
+/* The next event, or NULL. It must be read before another is added. */
+static inline const struct event *queue_pop(struct queue *queue)
 {
     struct bucket *present = &queue->present;
     if (!present->first && !queue_advance(queue))
-        return false;
+        return NULL;
     struct event_chunk *chunk = present->first;
-    *event = chunk->events[queue->taken++];
-    if (queue->taken == (chunk->next ? QUEUE_CHUNK_EVENTS : present->filled)) {
-        present->first = chunk->next;
-        queue->taken = 0;
-        free_list_give(&queue->chunks, chunk);
-    }
-    return true;
+    const struct event *event = &chunk->events[queue->taken++];
+    if (event + 1 == present->end)
+        present->end = present->limit = NULL;
+    else if (queue->taken < QUEUE_CHUNK_EVENTS)
+        return event;
+    present->first = chunk->next;
+    queue->taken = 0;
+    free_list_give(&queue->chunks, chunk);
+    return event;
 }
 
 /* The event after the next `skipped`, if that is in the present and near at hand; else NULL. */
@@ -104,7 +104,9 @@ static inline const struct event *queue_peek(const struct queue *queue, int32_t 
         chunk = chunk->next;
         index -= QUEUE_CHUNK_EVENTS;
     }
-    return chunk && (chunk->next || index < queue->present.filled) ? &chunk->events[index] : NULL;
+    return chunk && (chunk->next || &chunk->events[index] < queue->present.end)
+               ? &chunk->events[index]
+               : NULL;
 }
 
 #endif

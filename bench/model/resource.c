@@ -1,169 +1,43 @@
 #include "bench/model/resource.h"
 
-#include <math.h>
-
-/* Less work than this is rounding error. */
-#define NEGLIGIBLE_PS 0.5
-
-static struct stream *find(const struct resource *resource, int64_t owner)
-{
-    struct stream *stream = resource->streams;
-    while (stream && stream->owner != owner)
-        stream = stream->next;
-    return stream;
-}
-
-static double total_demand(const struct resource *resource)
-{
-    double total = 0;
-    for (const struct stream *stream = resource->streams; stream; stream = stream->next)
-        total += stream->demand;
-    return total;
-}
-
-/* How long it is until the first stream ends, if that is within `limit_ps`. */
-static double steady_ps(const struct resource *resource, double limit_ps)
-{
-    for (const struct stream *stream = resource->streams; stream; stream = stream->next)
-        if (stream->left_ps < limit_ps * stream->share)
-            limit_ps = stream->left_ps / stream->share;
-    return limit_ps;
-}
-
-/* Moves every stream on by `span_ps`, of which the resource was idle for `idle_ps`. Those that end
- * go back to `spares`, if they came from one. */
-static void drain(struct resource *resource, struct free_list *spares, double span_ps,
-                  double idle_ps)
-{
-    for (struct stream **link = &resource->streams, *stream; (stream = *link);) {
-        stream->left_ps -= span_ps * stream->share;
-        stream->slack_ps += idle_ps;
-        if (stream->left_ps > NEGLIGIBLE_PS + span_ps * stream->share * 1e-12) {
-            link = &stream->next;
-        } else {
-            *link = stream->next;
-            stream->left_ps = 0;
-            if (spares)
-                free_list_give(spares, stream);
-        }
-    }
-}
-
-/* A stream that is not over when its next sample comes was faster than expected. It is credited
- * with the earliest idle time that it could have used, which the others then cannot claim. */
-static void use_slack(const struct resource *resource, struct stream *own)
-{
-    const double had_ps = own->slack_ps, used_ps = least(own->left_ps, had_ps);
-    own->left_ps -= used_ps;
-    for (struct stream *stream = resource->streams; stream; stream = stream->next)
-        stream->slack_ps = stream->slack_ps > had_ps ? stream->slack_ps - used_ps
-                                                     : least(stream->slack_ps, had_ps - used_ps);
-}
-
-void resource_flow(struct resource *resource, struct free_list *spares, int64_t owner,
-                   int64_t now_ps)
+/* Flows only end between two samples, so a resource that falls idle stays so, and what has come in
+ * all tells its backlog. */
+double resource_update(struct resource *resource, struct free_list *spares, int64_t owner,
+                       int64_t now_ps)
 {
     now_ps = larger(now_ps, resource->updated_ps);
-    double backlog_ps = (double)larger(0, resource->free_ps - resource->updated_ps);
-    double rest_ps = (double)(now_ps - resource->updated_ps);
-    while (resource->streams && rest_ps > 0) {
-        const double span_ps = steady_ps(resource, rest_ps);
-        backlog_ps += span_ps * (total_demand(resource) - 1);
-        drain(resource, spares, span_ps, most(0, -backlog_ps));
-        backlog_ps = most(0, backlog_ps);
-        rest_ps -= span_ps;
+    const double from_ps = (double)resource->updated_ps, to_ps = (double)now_ps;
+    double backlog_ps = (double)(larger(resource->free_ps, resource->updated_ps) - now_ps);
+    double demand = 0, own_ps = 0, own_slack_ps = 0;
+    for (struct flow **link = &resource->flows, *flow; (flow = *link);) {
+        const double left_ps = (flow->end_ps - to_ps) * flow->demand;
+        backlog_ps += (least(flow->end_ps, to_ps) - from_ps) * flow->demand;
+        if (left_ps > NEGLIGIBLE_PS && flow->owner != owner) {
+            demand += flow->demand;
+            link = &flow->next;
+            continue;
+        }
+        if (left_ps > NEGLIGIBLE_PS) {
+            own_ps += left_ps;
+            own_slack_ps = flow->slack_ps;
+        }
+        *link = flow->next;
+        free_list_give(spares, flow);
     }
-    backlog_ps = most(0, backlog_ps - rest_ps);
 
-    struct stream *own = find(resource, owner);
-    if (own) {
-        use_slack(resource, own);
-        backlog_ps += own->left_ps;
-        own->left_ps = 0;
-        drain(resource, spares, 0, 0);
-    }
+    const double idle_ps = most(0, -backlog_ps), had_ps = own_slack_ps + idle_ps;
+    const double used_ps = least(own_ps, had_ps);
+    for (struct flow *flow = had_ps > 0 ? resource->flows : NULL; flow; flow = flow->next)
+        flow->slack_ps = slack_left_ps(flow->slack_ps + idle_ps, had_ps, used_ps);
     resource->updated_ps = now_ps;
-    resource->free_ps = now_ps + (int64_t)(backlog_ps + 0.5);
+    resource->free_ps = now_ps + (int64_t)(most(0, backlog_ps) + own_ps - used_ps + 0.5);
+    return demand;
 }
 
-void resource_open(struct resource *resource, struct free_list *spares, int64_t owner,
-                   int64_t now_ps, double work_ps, double demand)
+double resource_demand(const struct resource *resource)
 {
-    resource->updated_ps = larger(now_ps, resource->updated_ps);
-    resource->busy_ps += (int64_t)work_ps;
-    struct stream *stream = free_list_take(spares);
-    *stream = (struct stream){resource->streams, owner, work_ps, demand, .share = demand};
-    resource->streams = stream;
-}
-
-double resource_overload(const struct resource *resource)
-{
-    return most(1, total_demand(resource));
-}
-
-/* Taking turns gives every lane that wants more the same number of pieces a second, so a share in
- * proportion to its turn. Lanes that want less get what they want. Returns the idle share. */
-static double share_out(struct resource *processor)
-{
-    double spare = 1 - total_demand(processor);
-    for (struct stream *stream = processor->streams; stream; stream = stream->next)
-        stream->share = stream->demand;
-    if (spare >= 0)
-        return spare;
-
-    double rate = 0; /* turns a picosecond */
-    for (;;) {
-        double turns_ps = 0;
-        spare = 1;
-        for (const struct stream *stream = processor->streams; stream; stream = stream->next)
-            if (stream->demand <= rate * stream->turn_ps)
-                spare -= stream->demand;
-            else
-                turns_ps += stream->turn_ps;
-        if (turns_ps == 0 || spare / turns_ps <= rate)
-            break;
-        rate = spare / turns_ps;
-    }
-    for (struct stream *stream = processor->streams; stream; stream = stream->next)
-        stream->share = least(stream->demand, rate * stream->turn_ps);
-    return 0;
-}
-
-void processor_flow(struct resource *processor, int64_t now_ps)
-{
-    const int64_t from_ps = larger(processor->updated_ps, processor->free_ps);
-    for (double rest_ps = (double)(now_ps - from_ps); processor->streams && rest_ps > 0;) {
-        const double idle = share_out(processor);
-        const double span_ps = steady_ps(processor, rest_ps);
-        drain(processor, NULL, span_ps, span_ps * idle);
-        rest_ps -= span_ps;
-    }
-    processor->updated_ps = larger(from_ps, now_ps);
-}
-
-void processor_add(struct resource *processor, struct stream *own, int64_t pieces, double work_ps,
-                   double pace_ps)
-{
-    if (own->left_ps == 0) {
-        *own = (struct stream){.next = processor->streams};
-        processor->streams = own;
-    }
-    own->left_ps += (double)pieces * work_ps;
-    own->turn_ps += work_ps;
-    own->demand = least(1, own->demand + work_ps / most(pace_ps, work_ps));
-    processor->busy_ps += (int64_t)((double)pieces * work_ps);
-}
-
-int64_t processor_finish(struct resource *processor, struct stream *own, int64_t now_ps)
-{
-    processor_flow(processor, now_ps);
-    if (own->left_ps == 0)
-        return now_ps;
-    own->demand = 1;
-    use_slack(processor, own);
-    drain(processor, NULL, 0, 0);
-    if (own->left_ps == 0)
-        return now_ps;
-    share_out(processor);
-    return processor->updated_ps + (int64_t)ceil(steady_ps(processor, INFINITY));
+    double demand = 0;
+    for (const struct flow *flow = resource->flows; flow; flow = flow->next)
+        demand += flow->demand;
+    return demand;
 }

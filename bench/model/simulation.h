@@ -5,8 +5,12 @@
 
 #include "bench/model/engine.h"
 #include "bench/model/mailbox.h"
+#include "bench/model/processor.h"
 #include "bench/model/queue.h"
-#include "bench/model/resource.h"
+
+/* For a function of the engine's inner loops, so that each caller gets one without the branches
+ * that it does not need. */
+#define SPECIALISED static inline __attribute__((always_inline))
 
 /* No single cost comes near this, so that a sum of a few cannot wrap before it is noticed. */
 #define HORIZON_PS (INT64_C(1) << 61)
@@ -18,6 +22,7 @@ static inline int64_t within_horizon(double time_ps)
 
 enum {
     ANY_SENDER = -1,
+    HELD_TRANSFERS = 4,
 };
 
 enum lane_state {
@@ -61,6 +66,13 @@ struct pipe {
     int32_t child;         /* and the one whose turn it is */
 };
 
+/* The step that a lane has entered, so that it need not be worked out each time that the lane runs.
+ * One that does not fit is `overfull`. */
+struct held_step {
+    struct step step;
+    struct transfer send[HELD_TRANSFERS], receive[HELD_TRANSFERS];
+};
+
 /* A piece, with those that trail it, as a lane hands it to the network. */
 struct shipment {
     struct connection connection;
@@ -72,31 +84,6 @@ struct shipment {
     double pace_ps;
     int32_t multicast; /* the same number, not 0, on each copy */
     void *parcel;
-};
-
-/* What trails a sample: bytes on the network's links, and whole pieces elsewhere. */
-struct tail {
-    double amount, per_ps;
-};
-
-/* A sampled packet that is part of something larger. */
-struct packet_state {
-    struct tail tail;
-    double pace_ps;
-    int32_t multicast;
-    int64_t fetch_ps;
-    bool last; /* its arrival is the piece's */
-    bool slow; /* the engines that take it in may hold it up */
-    void *parcel;
-
-    /* The first link that it reaches sends off the next sample of the train. */
-    struct train {
-        int64_t packet, packets; /* this one's number; 0 packets when there is no next */
-        int64_t bytes;           /* of the piece */
-        int64_t start_ps;        /* when packet 0 set out */
-        double byte_ps;          /* at which they leave */
-        struct tail tail;        /* behind the last packet */
-    } train;
 };
 
 /* Engines or links. A multicast passes each once, however many copies there are. */
@@ -128,18 +115,21 @@ struct simulation {
     bool overrun;       /* the clock has passed that */
     int32_t multicasts; /* the number of the latest */
 
-    int32_t *site; /* each actor's vertex */
-    uint8_t *rail; /* and its rail; NULL if there is only one */
+    int32_t *site;       /* each actor's vertex */
+    uint8_t *rail;       /* and its rail; NULL if there is only one */
+    int32_t *twin_links; /* under a symmetry: the link that stands for each */
     struct lane *lanes;
     struct pipe *pipes;
-    struct resource *processors;
-    bool *computed; /* for each rank, whether it has done the job's computation */
+    struct held_step *held_steps; /* NULL where they would not pay */
+    struct processor *processors;
+    int64_t *calm_ps; /* under noise: for each rank, a time up to which it is not interrupted */
+    bool *computed;   /* for each rank, whether it has done the job's computation */
     struct resource_set memories, gpus, links, engines[CHANNEL_COUNT];
     struct resource_set transmitters, intakes; /* of each device, and of each port of a card */
     struct resource_set receivers;             /* all the engines of a node's rail, taking in */
     int32_t rank_lanes;                        /* the devices' follow */
     void *hardware;                            /* the emulator's own */
-    struct free_list streams, packet_states;
+    struct free_list flows, packet_states;
     struct mailbox mailbox;
     struct queue queue;
 };
@@ -192,21 +182,29 @@ static inline enum expense engine_wait(const struct channel *channel)
                                              : WAIT_FOR_MEMORY;
 }
 
-static inline void simulation_push(struct simulation *simulation, struct event event)
+SPECIALISED void simulation_push(struct simulation *simulation, struct event event)
 {
-    if (event.time_ps < simulation->limit_ps)
-        queue_push(&simulation->queue, event);
-    else
+    if (event.time_ps >= simulation->limit_ps) {
         simulation->overrun = true;
+        return;
+    }
+    /* Member by member: a copy of the whole would wait for the stores that have just made it. */
+    *queue_add(&simulation->queue, event.time_ps) =
+        (struct event){event.time_ps, event.state,  event.from,  event.to,
+                       event.at,      event.target, event.bytes, event.cause};
 }
 
 /* When a rank's CPU finishes `work_ps` that it is given at `start_ps`, allowing for noise. */
-static inline int64_t cpu_finish_ps(const struct model_job *job, int32_t rank, int64_t start_ps,
-                                    int64_t work_ps)
+static inline int64_t cpu_finish_ps(const struct simulation *simulation, int32_t rank,
+                                    int64_t start_ps, int64_t work_ps)
 {
-    if (job->noise.length_ns == 0)
+    const struct model_job *job = &simulation->job;
+    if (!simulation->calm_ps || start_ps + work_ps < simulation->calm_ps[rank])
         return start_ps + work_ps;
-    return noise_finish_ps(&job->noise, job->seed, job->call, rank, start_ps, work_ps);
+    const struct noisy_finish finish =
+        noise_finish(&job->noise, job->seed, job->call, rank, start_ps, work_ps);
+    simulation->calm_ps[rank] = finish.next_ps;
+    return finish.ps;
 }
 
 /* When a rank's CPU, last needed at its `free_ps`, can work from `now_ps` on. The first time that

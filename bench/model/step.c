@@ -2,11 +2,9 @@
  * false, and is tried again from the top when the lane next runs.
  *
  * The commonest step is *plain*: an exchange of single eager packets between ranks that share
- * nothing, with no noise, trace or data. Most of what follows cannot apply to one, so it is
+ * nothing, with no trace or data. Most of what follows cannot apply to one, so it is
  * compiled a second time with that left out, which doubles the speed of a large barrier. */
 #include "bench/model/cursor.h"
-
-#define SPECIALISED static inline __attribute__((always_inline))
 
 static bool is_plain(const struct simulation *simulation, const struct step *step)
 {
@@ -44,7 +42,7 @@ SPECIALISED void work(struct lane_cursor *cursor, int64_t cost_ps, enum expense 
 {
     struct simulation *simulation = cursor->simulation;
     struct lane *lane = cursor->lane;
-    struct resource *processor = &simulation->processors[lane->actor];
+    struct processor *processor = &simulation->processors[lane->actor];
     if (cursor->rank && cost_ps == 0) /* the NIC or the card does it all */
         return;
     int64_t start_ps = larger(lane->clock.ps, processor->free_ps);
@@ -56,8 +54,8 @@ SPECIALISED void work(struct lane_cursor *cursor, int64_t cost_ps, enum expense 
         start_ps = logic_edge_ps(simulation->costs, start_ps);
     cursor_spend(cursor, start_ps, cursor->rank ? WAIT_FOR_CPU : WAIT_FOR_DEVICE);
     cursor_spend(cursor, start_ps + cost_ps, expense);
-    if (!plain && cursor->rank)
-        cursor_spend(cursor, cpu_finish_ps(&simulation->job, lane->actor, start_ps, cost_ps),
+    if (simulation->calm_ps && cursor->rank)
+        cursor_spend(cursor, cpu_finish_ps(simulation, lane->actor, start_ps, cost_ps),
                      EXPENSE_HOST);
     processor->busy_ps += cost_ps;
     cursor->turn_end_ps = processor->free_ps = lane->clock.ps;
@@ -458,16 +456,17 @@ static inline struct lane_cursor plain_cursor(struct simulation *simulation, int
 }
 
 __attribute__((flatten, noinline)) static bool carry_out_any(struct simulation *simulation,
-                                                             int32_t id)
+                                                             int32_t id, const struct step *step)
 {
-    struct lane_cursor cursor = cursor_of(simulation, id, &simulation->step);
+    struct lane_cursor cursor = cursor_of(simulation, id, step);
     return carry_out(&cursor, false);
 }
 
-static inline bool carry_out_step(struct simulation *simulation, int32_t id)
+static inline bool carry_out_step(struct simulation *simulation, int32_t id,
+                                  const struct step *step)
 {
-    if (simulation->plain_count < 0 || !is_plain(simulation, &simulation->step))
-        return carry_out_any(simulation, id);
+    if (simulation->plain_count < 0 || !is_plain(simulation, step))
+        return carry_out_any(simulation, id, step);
     struct lane_cursor cursor = plain_cursor(simulation, id);
     return carry_out(&cursor, true);
 }
@@ -481,9 +480,25 @@ static inline void pay_owed(struct simulation *simulation, int32_t id)
     end_step(cursor.lane);
 }
 
-bool steps_carry_out(struct simulation *simulation, int32_t id)
+/* A lane's present step, or NULL if it has ended. */
+static inline const struct step *step_of(struct simulation *simulation, int32_t id)
 {
     const struct plan *plan = simulation->plan;
+    const struct lane *lane = &simulation->lanes[id];
+    if (simulation->held_steps) {
+        struct step *held = &simulation->held_steps[id].step;
+        if (!lane->entered && !schedule_step(plan, lane->actor, lane->number, lane->index, held))
+            return NULL;
+        if (!held->overfull)
+            return held;
+    }
+    return schedule_step(plan, lane->actor, lane->number, lane->index, &simulation->step)
+               ? &simulation->step
+               : NULL;
+}
+
+bool steps_carry_out(struct simulation *simulation, int32_t id)
+{
     struct lane *lane = &simulation->lanes[id];
     if (lane->owed_ps) {
         pay_owed(simulation, id);
@@ -492,9 +507,10 @@ bool steps_carry_out(struct simulation *simulation, int32_t id)
     for (lane->state = LANE_ACTIVE;; lane->index++) {
         if (lane_is_adaptive(simulation, lane) && !lane->entered && !lane_adapt(simulation, id))
             return false;
-        if (!schedule_step(plan, lane->actor, lane->number, lane->index, &simulation->step))
+        const struct step *step = step_of(simulation, id);
+        if (!step)
             return true;
-        if (!carry_out_step(simulation, id))
+        if (!carry_out_step(simulation, id, step))
             return false;
     }
 }

@@ -210,3 +210,12 @@ struct symmetry symmetry_widen(const struct symmetry *symmetry, int32_t least_no
     wider.cells = (int32_t)((int64_t)wider.cells * symmetry->axis->period / axis->period);
     return wider;
 }
+
+int32_t *symmetry_links(struct pool *pool, const struct symmetry *symmetry, int32_t links)
+{
+    int32_t *twins = POOL_NEW(pool, int32_t, links);
+    for (int32_t link = 0; link < links; link++)
+        twins[link] = link < symmetry->nodes ? symmetry_link(symmetry, link)
+                                             : twins[link - symmetry->nodes] + symmetry->nodes;
+    return twins;
+}

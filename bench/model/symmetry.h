@@ -53,4 +53,7 @@ static inline int32_t symmetry_link(const struct symmetry *symmetry, int32_t lin
     return link - node + symmetry_shift_node(symmetry, node, node);
 }
 
+/* The same for each of a network's links. Its first are numbered as the nodes are. */
+int32_t *symmetry_links(struct pool *pool, const struct symmetry *symmetry, int32_t links);
+
 #endif
