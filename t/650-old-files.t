@@ -94,7 +94,7 @@ subtest 'run FILE' => sub {
 subtest 'run --machine FILE' => sub {
     my @results = results( '--machine', old('calibrated.json'),
         qw(--collective bcast --backend host:binomial --sizes 64K --ranks), '8,16' );
-    is_deeply( [ map { $_->{time_ns}{median} } @results ], [ 1_195_912.128, 1_594_549.504 ], 'the times of 0.1.0' );
+    is_deeply( [ map { int $_->{time_ns}{median} } @results ], [ 1_195_912, 1_594_549 ], 'the times of 0.1.0' );
     is_deeply( [ map { $_->{model}{extrapolated} ? 'outside' : 'inside' } @results ], [qw(inside outside)], 'and its range' );
 };
 

@@ -94,25 +94,19 @@ static inline int64_t engine_of(const struct simulation *simulation,
     return first + topology_way(topology, here, there) % engines;
 }
 
-/* Gives the first packet the time at which it reaches its first link, or else its receiver. */
-static inline void set_out(const struct costs *costs, const struct shipment *shipment, bool routed,
-                           int64_t framed, int64_t start_ps, int64_t left_ps, struct event *packet)
+/* Starts the train of a piece whose first packet is at its engine, and returns when that reaches
+ * the first link. */
+SPECIALISED int64_t form_train(const struct costs *costs, const struct shipment *shipment,
+                               int64_t framed, struct event *packet)
 {
-    packet->time_ps = (routed ? start_ps : left_ps) + shipment->protocol->latency_ps;
-    if (!routed) {
-        packet->at = packet->target;
-    } else if (!packet->state) {
-        packet->bytes = (int32_t)framed;
-    } else {
-        packet->state->train = (struct train){
-            .packets = packets_of(costs, shipment->bytes),
-            .bytes = shipment->bytes,
-            .start_ps = packet->time_ps,
-            .byte_ps = shipment->protocol->engine.byte_ps,
-            .tail = tail_of(shipment, framed, packet->state->pace_ps),
-        };
-        place_in_train(costs, packet);
-    }
+    packet->state->train = (struct train){
+        .packets = packets_of(costs, shipment->bytes),
+        .bytes = shipment->bytes,
+        .start_ps = packet->time_ps + shipment->protocol->latency_ps,
+        .byte_ps = shipment->protocol->engine.byte_ps,
+        .tail = tail_of(shipment, framed, packet->state->pace_ps),
+    };
+    return place_in_train(costs, packet);
 }
 
 /* Whether links can bring a piece faster than the engines at its end take it in. A reducing switch
@@ -143,10 +137,14 @@ SPECIALISED struct moment send_piece(struct simulation *simulation, const struct
     simulation->outcome.messages += 1 + shipment->trailing;
     simulation->outcome.bytes += (double)((1 + shipment->trailing) * shipment->bytes);
 
+    const int32_t site = simulation->site[connection.sender];
     struct event packet = {.from = connection.sender,
                            .to = connection.lane,
-                           .at = simulation->site[connection.sender],
-                           .target = simulation->site[shipment->receiver]};
+                           .link = EVENT_ARRIVAL,
+                           .target = simulation->site[shipment->receiver],
+                           .bytes = lone ? (int32_t)framed : 0};
+    if (routed)
+        aim(simulation, &packet, site);
     if (!lone) {
         packet.state = free_list_take(&simulation->packet_states);
         *packet.state = (struct packet_state){
@@ -163,13 +161,17 @@ SPECIALISED struct moment send_piece(struct simulation *simulation, const struct
     if (channel->engines)
         moment_pass(trace, &moment,
                     pass(simulation, &simulation->engines[shipment->kind],
-                         engine_of(simulation, shipment, packet.at, packet.target), connection,
+                         engine_of(simulation, shipment, site, packet.target), connection,
                          moment.ps, cost_ps, packet.state, (double)cost_ps),
                     engine_wait(channel), connection);
     int64_t left_ps = moment.ps + cost_ps - protocol->engine.fixed_ps;
     if (!routed && channel->medium == MEDIUM_MEMORY && costs->memory_byte_ps > 0)
         left_ps = larger(left_ps, network_use_memory(simulation, shipment, moment.ps));
-    set_out(costs, shipment, routed, framed, moment.ps, left_ps, &packet);
+    packet.time_ps = moment.ps;
+    if (trace)
+        packet.state->cause = moment.cause;
+    const int64_t due_ps = routed && !lone ? form_train(costs, shipment, framed, &packet)
+                                           : (routed ? moment.ps : left_ps) + protocol->latency_ps;
 
     /* What a long message takes to set up is spent before it has left, or a short one that follows
      * could overtake it. */
@@ -177,8 +179,7 @@ SPECIALISED struct moment send_piece(struct simulation *simulation, const struct
     const enum expense expense = channel->medium == MEDIUM_NETWORK ? EXPENSE_WIRE : EXPENSE_BUS;
     struct moment left = moment;
     moment_pass(protocol->waits ? trace : NULL, &left, left_ps + setup_ps, expense, connection);
-    moment_pass(trace, &moment, packet.time_ps, expense, connection);
-    packet.cause = moment.cause;
+    packet_pass(trace, &packet, due_ps, expense);
     simulation_push(simulation, packet);
     return left;
 }
@@ -188,11 +189,13 @@ struct moment network_send(struct simulation *simulation, const struct shipment 
 {
     const struct costs *costs = simulation->costs;
     const bool routed = crosses_links(simulation, shipment);
-    const bool lone = routed && !shipment->trailing && !shipment->multicast && !shipment->parcel &&
+    const bool lone = routed && !simulation->job.trace && !shipment->trailing &&
+                      !shipment->multicast && !shipment->parcel &&
                       shipment->bytes <= costs->mtu_bytes &&
                       !fetch_ps(&costs->channel[shipment->kind], shipment->bytes) &&
                       shipment->protocol->engine.byte_ps <= costs->link_byte_ps;
-    return send_piece(simulation, shipment, moment, routed, lone, simulation->job.trace);
+    return lone ? send_piece(simulation, shipment, moment, true, true, NULL)
+                : send_piece(simulation, shipment, moment, routed, false, simulation->job.trace);
 }
 
 __attribute__((flatten)) void network_send_packet(struct simulation *simulation, int32_t sender,

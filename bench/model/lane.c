@@ -6,7 +6,7 @@ void lane_wake(struct simulation *simulation, int32_t id)
     struct lane *lane = &simulation->lanes[id];
     lane->state = LANE_ACTIVE;
     const int64_t time_ps = larger(lane->clock.ps, simulation->queue.now_ps);
-    simulation_push(simulation, (struct event){.time_ps = time_ps, .to = id, .at = EVENT_WAKE});
+    simulation_push(simulation, (struct event){.time_ps = time_ps, .to = id, .link = EVENT_WAKE});
 }
 
 static bool has_arrived(const void *context, int32_t peer)

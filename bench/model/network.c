@@ -3,7 +3,7 @@
 #include "bench/model/passage.h"
 
 enum {
-    CACHED_LINKS = 1 << 17,
+    CACHED_LINKS = 1 << 14,
     PREFETCH_EVENTS = 6,
 };
 
@@ -23,12 +23,7 @@ SPECIALISED void pull_next(struct simulation *simulation, struct event packet, b
             one_link && job->detail == DETAIL_TRAIN
                 ? train->packets - 1
                 : engine_next_sample(simulation->head.packets, train->packet, train->packets);
-        place_in_train(simulation->costs, &next);
-        struct moment moment = {packet.time_ps, packet.cause};
-        moment_pass(job->trace, &moment, next.time_ps, EXPENSE_WIRE,
-                    (struct connection){packet.to, packet.from});
-        next.time_ps = moment.ps;
-        next.cause = moment.cause;
+        packet_pass(job->trace, &next, place_in_train(simulation->costs, &next), EXPENSE_WIRE);
         simulation_push(simulation, next);
 
         state->tail.amount = (double)(next.state->train.packet - train->packet - 1) * packet.bytes;
@@ -39,8 +34,8 @@ SPECIALISED void pull_next(struct simulation *simulation, struct event packet, b
 
 /* A port takes in a word a cycle, and a packet can be used from its first on. Only a card's ports
  * are shared between peers. */
-static void take_in(struct simulation *simulation, const struct event *packet, int64_t bytes,
-                    struct moment *ready)
+SPECIALISED void take_in(struct simulation *simulation, const struct event *packet, int64_t bytes,
+                         struct moment *ready)
 {
     const struct costs *costs = simulation->costs;
     const struct connection connection = {packet->to, packet->from};
@@ -59,7 +54,7 @@ static void take_in(struct simulation *simulation, const struct event *packet, i
 
 /* A node's engines share what comes in. They take a packet in as it arrives, unless others are in
  * its way. */
-static void pass_receiver(struct simulation *simulation, struct event *packet)
+SPECIALISED void pass_receiver(struct simulation *simulation, struct event *packet)
 {
     const struct connection connection = {packet->to, packet->from};
     const enum channel_kind kind =
@@ -67,31 +62,30 @@ static void pass_receiver(struct simulation *simulation, struct event *packet)
     const struct work rate = {.byte_ps = packet->state->train.byte_ps /
                                          simulation->costs->channel[kind].engines};
     const int64_t cost_ps = work_ps(rate, packet->bytes);
-    const int32_t node = simulation->twin_links ? simulation->twin_links[packet->at] : packet->at;
+    const int32_t node =
+        simulation->twin_links ? simulation->twin_links[packet->target] : packet->target;
     const int64_t start_ps =
         pass(simulation, &simulation->receivers, on_rail(simulation, packet->from, node),
              connection, packet->time_ps - cost_ps, cost_ps, packet->state, rate.byte_ps);
-    struct moment moment = {packet->time_ps, packet->cause};
-    moment_pass(simulation->job.trace, &moment, start_ps + cost_ps, WAIT_FOR_ENGINE, connection);
-    packet->time_ps = moment.ps;
-    packet->cause = moment.cause;
+    packet_pass(simulation->job.trace, packet, start_ps + cost_ps, WAIT_FOR_ENGINE);
 }
 
 SPECIALISED void arrive(struct simulation *simulation, struct event packet)
 {
-    if (packet.state && packet.state->slow)
-        pass_receiver(simulation, &packet);
-    struct mail mail = {.ready = {packet.time_ps, packet.cause}};
-    const int64_t bytes =
-        packet.state ? packet.state->train.bytes : packet.bytes - simulation->costs->header_bytes;
-    if (packet.state) {
-        const bool last = packet.state->last;
+    struct packet_state *state = packet.state;
+    struct mail mail = {.ready.ps = packet.time_ps};
+    int64_t bytes = packet.bytes - simulation->costs->header_bytes;
+    if (state) {
+        if (state->slow)
+            pass_receiver(simulation, &packet);
+        const bool last = state->last;
         if (last)
-            moment_pass(simulation->job.trace, &mail.ready, packet.time_ps + packet.state->fetch_ps,
-                        EXPENSE_WIRE, (struct connection){packet.to, packet.from});
-        mail.pace_ps = packet.state->pace_ps;
-        mail.parcel = packet.state->parcel;
-        free_list_give(&simulation->packet_states, packet.state);
+            packet_pass(simulation->job.trace, &packet, packet.time_ps + state->fetch_ps,
+                        EXPENSE_WIRE);
+        mail =
+            (struct mail){{packet.time_ps, state->cause}, state->pace_ps, .parcel = state->parcel};
+        bytes = state->train.bytes;
+        free_list_give(&simulation->packet_states, state);
         if (!last)
             return;
     }
@@ -107,10 +101,10 @@ SPECIALISED void arrive(struct simulation *simulation, struct event packet)
 
 /* Under a symmetry one link stands for many, and a message that crosses several of those is a rival
  * to itself. So there it goes by a name that the true link is mixed into. */
-SPECIALISED int64_t pass_link(struct simulation *simulation, int32_t link, struct event packet,
-                              int64_t cost_ps)
+SPECIALISED int64_t pass_link(struct simulation *simulation, struct event packet, int64_t cost_ps)
 {
     struct connection rival = {packet.to, packet.from};
+    int32_t link = packet.link;
     if (simulation->twin_links) {
         rival.sender ^= (int32_t)((uint32_t)link * UINT32_C(0x9e3779b1) >> 1);
         link = simulation->twin_links[link];
@@ -127,59 +121,62 @@ SPECIALISED int64_t pass_link(struct simulation *simulation, int32_t link, struc
  * ahead of its time, with no further event; unless links share a card's port, or slow engines. */
 SPECIALISED void cross_link(struct simulation *simulation, struct event packet, struct trace *trace)
 {
-    const struct connection connection = {packet.to, packet.from};
-    const struct hop hop = topology_hop(simulation->topology, packet.at, packet.target);
-    const bool final = hop.next == packet.target;
+    const bool final = packet.next == packet.target;
     if (packet.state && packet.state->pulls)
         pull_next(simulation, packet, final);
 
     const int64_t cost_ps = link_ps(simulation->costs, packet.bytes);
-    struct moment moment = {packet.time_ps, packet.cause};
-    const int64_t start_ps = pass_link(simulation, hop.link, packet, cost_ps);
-    moment_pass(trace, &moment, start_ps, WAIT_FOR_LINK, connection);
-    moment_pass(trace, &moment, start_ps + simulation->costs->hop_ps + (final ? cost_ps : 0),
-                EXPENSE_WIRE, connection);
+    const int64_t start_ps = pass_link(simulation, packet, cost_ps);
+    packet_pass(trace, &packet, start_ps, WAIT_FOR_LINK);
+    packet_pass(trace, &packet, start_ps + simulation->costs->hop_ps + (final ? cost_ps : 0),
+                EXPENSE_WIRE);
     simulation->outcome.packet_hops++;
-    packet.time_ps = moment.ps;
-    packet.cause = moment.cause;
-    packet.at = hop.next;
-    if (final && moment.ps < HORIZON_PS && !(packet.state && packet.state->slow) &&
-        !(simulation->intakes.count && packet.to >= simulation->rank_lanes))
-        arrive(simulation, packet);
-    else
+    if (!final) {
+        aim(simulation, &packet, packet.next);
         simulation_push(simulation, packet);
+    } else if (packet.time_ps < HORIZON_PS && !(packet.state && packet.state->slow) &&
+               !(simulation->intakes.count && packet.to >= simulation->rank_lanes)) {
+        arrive(simulation, packet);
+    } else {
+        packet.link = EVENT_ARRIVAL;
+        simulation_push(simulation, packet);
+    }
 }
 
-/* On a large torus nearly every hop misses the cache, so what a coming packet needs is asked for
+/* On a large network nearly every event misses the cache, so what a coming one needs is asked for
  * early: its link, and after the last one what its receiver needs to send on. */
-static void prefetch(const struct simulation *simulation)
+SPECIALISED void prefetch(const struct simulation *simulation)
 {
     const struct event *coming = queue_peek(&simulation->queue, PREFETCH_EVENTS);
-    if (!coming || coming->at == EVENT_WAKE || coming->at == coming->target)
+    if (!coming)
         return;
-    const struct hop hop = topology_hop(simulation->topology, coming->at, coming->target);
-    __builtin_prefetch(&simulation->links.resources[hop.link]);
-    if (hop.next != coming->target)
+    if (coming->state)
+        __builtin_prefetch(coming->state);
+    if (coming->link >= 0)
+        __builtin_prefetch(&simulation->links.resources[simulation->twin_links
+                                                            ? simulation->twin_links[coming->link]
+                                                            : coming->link]);
+    if (coming->next != coming->target)
         return;
-    const int64_t engines = simulation->costs->channel[CHANNEL_RANK_TO_RANK].engines;
     __builtin_prefetch(&simulation->lanes[coming->to]);
-    for (int64_t engine = 0; engine < engines; engine += 2)
-        __builtin_prefetch(
-            &simulation->engines[CHANNEL_RANK_TO_RANK].resources[hop.next * engines + engine]);
+    const struct resource_set *set = &simulation->engines[CHANNEL_RANK_TO_RANK];
+    const int64_t engines = simulation->costs->channel[CHANNEL_RANK_TO_RANK].engines;
+    for (int64_t engine = coming->target * engines;
+         engine < smaller((coming->target + 1) * engines, set->count); engine += 2)
+        __builtin_prefetch(&set->resources[engine]);
 }
 
 void network_run(struct simulation *simulation)
 {
-    const bool sprawling = topology_has_routers(simulation->topology->kind) &&
-                           simulation->links.count > CACHED_LINKS && !simulation->job.symmetry;
+    const bool sprawling = simulation->links.count > CACHED_LINKS;
     struct trace *trace = simulation->job.trace;
     for (const struct event *event;
          !simulation->overrun && (event = queue_pop(&simulation->queue));) {
         if (sprawling)
             prefetch(simulation);
-        if (event->at == EVENT_WAKE)
+        if (event->link == EVENT_WAKE)
             lane_run(simulation, event->to);
-        else if (event->at == event->target)
+        else if (event->link == EVENT_ARRIVAL)
             arrive(simulation, *event);
         else if (trace)
             cross_link(simulation, *event, trace);

@@ -10,7 +10,7 @@ struct tail {
     double amount, per_ps;
 };
 
-/* A sampled packet that is part of something larger. What every hop reads comes first. */
+/* A packet that is part of something larger, or is traced. What every hop reads comes first. */
 struct packet_state {
     struct tail tail;
     double pace_ps;
@@ -18,6 +18,7 @@ struct packet_state {
     bool last;  /* its arrival is the piece's */
     bool slow;  /* the engines that take it in may hold it up */
     bool pulls; /* the first link that it reaches, which is the next, sends off the next sample */
+    int32_t cause; /* in the trace */
     int64_t fetch_ps;
     void *parcel;
     struct train {
@@ -67,8 +68,28 @@ SPECIALISED int64_t pass(struct simulation *simulation, const struct resource_se
     return start_ps;
 }
 
-/* Makes `packet` number `train.packet` of its train, at the first link. */
-static inline void place_in_train(const struct costs *costs, struct event *packet)
+/* Points a packet at the link after vertex `at`. This is done a hop early, so that the search for
+ * the link and the wait for its memory hold nothing up. */
+SPECIALISED void aim(const struct simulation *simulation, struct event *packet, int32_t at)
+{
+    const struct hop hop = topology_hop(simulation->topology, at, packet->target);
+    packet->link = hop.link;
+    packet->next = hop.next;
+}
+
+/* Moves a packet's time on to `until_ps`, if that is later. */
+SPECIALISED void packet_pass(struct trace *trace, struct event *packet, int64_t until_ps,
+                             enum expense expense)
+{
+    struct moment moment = {packet->time_ps, trace ? packet->state->cause : 0};
+    moment_pass(trace, &moment, until_ps, expense, (struct connection){packet->to, packet->from});
+    packet->time_ps = moment.ps;
+    if (trace)
+        packet->state->cause = moment.cause;
+}
+
+/* Makes `packet` number `train.packet` of its train, and returns when it reaches the first link. */
+SPECIALISED int64_t place_in_train(const struct costs *costs, struct event *packet)
 {
     const struct train *train = &packet->state->train;
     const int64_t before = train->packet * (costs->mtu_bytes + costs->header_bytes);
@@ -76,9 +97,9 @@ static inline void place_in_train(const struct costs *costs, struct event *packe
     packet->bytes = (int32_t)(smaller(left, costs->mtu_bytes) + costs->header_bytes);
     /* A link cannot finish a packet before a slower engine has. */
     const double lag_ps = packet->bytes * most(0, train->byte_ps - costs->link_byte_ps);
-    packet->time_ps = train->start_ps + (int64_t)((double)before * train->byte_ps + lag_ps + 0.5);
     packet->state->last = train->packet == train->packets - 1;
     packet->state->pulls = true;
+    return train->start_ps + (int64_t)((double)before * train->byte_ps + lag_ps + 0.5);
 }
 
 #endif

@@ -18,16 +18,17 @@ enum {
     QUEUE_LEVELS = 11,
     QUEUE_CHUNK_EVENTS = 50,
     EVENT_WAKE = -1,
+    EVENT_ARRIVAL = -2,
 };
 
-/* A packet that reaches a vertex, or a lane that wakes. */
+/* A packet that reaches a link or its target, or a lane that wakes. */
 struct event {
     int64_t time_ps;
     struct packet_state *state; /* its place in a train; NULL if it is a whole message */
     int32_t from, to;           /* the sending actor and the receiving lane */
-    int32_t at, target;         /* vertices; `at` is EVENT_WAKE for a wake-up */
+    int32_t link;               /* or EVENT_WAKE or EVENT_ARRIVAL */
+    int32_t next, target;       /* the vertices where that link ends, and where the route does */
     int32_t bytes;              /* on the wire */
-    int32_t cause;              /* in the trace */
 };
 
 struct event_chunk {

@@ -190,8 +190,8 @@ SPECIALISED void simulation_push(struct simulation *simulation, struct event eve
     }
     /* Member by member: a copy of the whole would wait for the stores that have just made it. */
     *queue_add(&simulation->queue, event.time_ps) =
-        (struct event){event.time_ps, event.state,  event.from,  event.to,
-                       event.at,      event.target, event.bytes, event.cause};
+        (struct event){event.time_ps, event.state, event.from,   event.to,
+                       event.link,    event.next,  event.target, event.bytes};
 }
 
 /* When a rank's CPU finishes `work_ps` that it is given at `start_ps`, allowing for noise. */

@@ -35,7 +35,7 @@ static void wake(struct simulation *simulation, struct board *board, int64_t tim
     simulation_push(simulation,
                     (struct event){.time_ps = edge_ps + 1,
                                    .to = board->program->actor * simulation->plan->lanes,
-                                   .at = EVENT_WAKE});
+                                   .link = EVENT_WAKE});
 }
 
 static void run(struct simulation *simulation, int32_t device)

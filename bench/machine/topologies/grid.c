@@ -12,8 +12,6 @@ struct grid {
     struct grid_axis {
         int32_t side, stride;
         int32_t shift, mask; /* of its coordinate in `places` */
-        int32_t reach,
-            turn; /* the farthest that a route goes upwards, and what a whole turn adds */
         bool wraps;
     } axis[FOLDING_MAX_AXES];
     uint8_t axis_of_bit[64];
@@ -28,10 +26,7 @@ struct folded_grid {
 static void grid_add_axis(struct grid *grid, int32_t side, bool wraps)
 {
     if (side > 1)
-        grid->axis[grid->axes++] = (struct grid_axis){.side = side,
-                                                      .reach = wraps ? side / 2 : side,
-                                                      .turn = wraps ? side : 2 * side,
-                                                      .wraps = wraps};
+        grid->axis[grid->axes++] = (struct grid_axis){.side = side, .wraps = wraps};
 }
 
 static void grid_lay_out(struct grid *grid, struct pool *pool, int32_t nodes)
@@ -134,12 +129,12 @@ static inline struct hop grid_hop(const struct grid *grid, int32_t at, int32_t t
     const struct grid_axis *axis = &grid->axis[port];
     const int32_t from = coordinate(axis, here);
     const int32_t ahead = coordinate(axis, there) - from;
-    /* No branch here could be predicted, and they took a tenth of a simulation. */
-    const int32_t minus =
-        ((ahead < 0) & (ahead > axis->reach - axis->turn)) | (ahead > axis->reach);
-    const int32_t to = from + 1 - 2 * minus;
-    const int32_t wrapped = to + ((to < 0) - (to == axis->side)) * axis->side;
-    return (struct hop){port + minus * grid->axes, at + (wrapped - from) * axis->stride};
+    const bool plus =
+        axis->wraps ? 2 * (ahead < 0 ? ahead + axis->side : ahead) <= axis->side : ahead > 0;
+    const int32_t around = (axis->side - 1) * axis->stride;
+    if (plus)
+        return (struct hop){port, at + (from == axis->side - 1 ? -around : axis->stride)};
+    return (struct hop){port + grid->axes, at + (from == 0 ? around : -axis->stride)};
 }
 
 static struct hop hop(const struct topology *topology, int32_t at, int32_t target)
