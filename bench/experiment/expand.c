@@ -387,8 +387,9 @@ int experiment_expand(struct experiment *experiment, json_t *document, struct er
         runs = experiment_keep(experiment, json_pack("[O]", settings));
     const size_t count = json_array_size(runs);
 
-    /* Pages that no case touches cost nothing. */
-    experiment->cases = POOL_NEW(&experiment->pool, struct bench_case, EXPERIMENT_MAX_CASES);
+    /* Pages that no case touches cost nothing, and a raw block is not given huge ones. */
+    experiment->cases =
+        pool_raw_block(&experiment->pool, EXPERIMENT_MAX_CASES * sizeof *experiment->cases);
     unsigned *traits = POOL_NEW(&experiment->pool, unsigned, count);
     for (size_t i = 0; i < count; i++)
         if (add_run(experiment, json_array_get(runs, i), &traits[i], error) < 0)

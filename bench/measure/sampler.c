@@ -14,12 +14,16 @@
 
 enum {
     BLOCK_NS = 100000, /* short, so that rivals meet the same state of the machine */
-    WARM_UP_NS = 300000,
-    WARM_UP_CALLS = 128,
+
+    /* On one host, MPICH's times fell until it had gone once through its 64 cells, and no further.
+     */
+    WARM_UP_CALLS = 63,
+    WARM_UP_NS = 150000,
+
     MOST_WARM_UP_NS = 5000000,
     SLOW_CALL_NS = 100000000, /* one such is warm-up enough */
     SETTLE_NS = 5000000,      /* a longer call does not notice the rival that ran before it, */
-    LONE_SETTLE_NS = 50000,   /* and one longer than this, our own messages between blocks */
+    LONE_SETTLE_NS = 10000,   /* and one longer than this, our own messages between blocks */
     ATTEMPTS = 3,             /* at a start; the last is kept even if it is late */
     MOST_STRETCHES = 40,
     CROWDED_PARTS = 40, /* of --max-time, of which an oversubscribed case gets one */
@@ -98,7 +102,6 @@ static void take_turn(struct measurement *measurement, int32_t wanted, bool alon
 {
     struct iteration iterations[BLOCK_MAX];
     const bool settle = measurement->typical_ns < (alone ? LONE_SETTLE_NS : SETTLE_NS);
-    sampler_account(&measurement->tally, -1);
     measurement_enter(measurement);
     for (int attempt = 1; wanted > 0; attempt++) {
         const int32_t count = wanted;
@@ -112,7 +115,6 @@ static void take_turn(struct measurement *measurement, int32_t wanted, bool alon
             }
     }
     measurement_leave(measurement);
-    sampler_account(&measurement->tally, 1);
 }
 
 size_t sampler_stretches(int64_t rounds)
@@ -138,9 +140,23 @@ struct sampler {
     struct measurement *group;
     size_t count;
     int64_t began_ns, rounds;
-    int64_t planned;   /* rounds, when the number of iterations is given */
-    int64_t next_look; /* the round after which precision is judged again */
+    int64_t planned;       /* rounds, when the number of iterations is given */
+    int64_t next_look;     /* the round after which precision is judged again */
+    struct tally *charged; /* with the resources that are now being used */
 };
+
+/* Reading the kernel's accounts takes longer than a short block, so it is done only when the turn
+ * passes to another rival. */
+static void charge(struct sampler *sampler, struct tally *tally)
+{
+    if (sampler->charged == tally)
+        return;
+    if (sampler->charged)
+        sampler_account(sampler->charged, 1);
+    if (tally)
+        sampler_account(tally, -1);
+    sampler->charged = tally;
+}
 
 static bool all_precise(const struct sampler *sampler)
 {
@@ -203,6 +219,7 @@ static bool run_round(struct sampler *sampler, int32_t *order)
         struct measurement *measurement = &sampler->group[order[i]];
         if (measurement->status < 0)
             continue;
+        charge(sampler, &measurement->tally);
         control_prepare(&sampler->session->control);
         if (session_pause(sampler->session))
             return false;
@@ -239,5 +256,6 @@ struct sampling sampler_run(struct measurement *group, size_t count, int32_t *or
             ending = judge(&sampler);
         team_broadcast(&sampler.session->team, 0, &ending, sizeof ending);
     }
+    charge(&sampler, NULL);
     return (struct sampling){.ending = ending, .rounds = sampler.rounds};
 }
