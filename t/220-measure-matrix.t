@@ -70,15 +70,13 @@ all_ok(
         '--backend',    'torus:trinaryx3:segment=64,torus:trinaryx6:segment=40'
     )
 );
+my @STORES = ( @QUICK, '--backend', 'host:shm:stores=cached,host:shm:stores=streaming' );
 all_ok(
     'both kinds of stores, round the ring of slots',
-    results(
-        '--collective', 'allreduce,bcast,reduce,allgather,reduce-scatter,alltoall',
-        @QUICK,         '--ranks',
-        '2,3',          qw(--sizes 600004 --in-place),
-        '--backend',    'host:shm:stores=cached,host:shm:stores=streaming'
-    )
+    results( @STORES, qw(--sizes 1200004 --in-place --ranks), '2,3', '--collective', 'allreduce,bcast,reduce,allgather,reduce-scatter,alltoall' ),
+    results( @STORES, qw(--sizes 600004 --ranks 3 --collective), 'allgather,alltoall' )
 );
+all_ok( 'an output that is written past the caches', results( @STORES, qw(--sizes 17M --ranks 2 --collective), 'bcast,allgather' ) );
 
 for my $place ( [], ['--in-place'] ) {
     my @options = ( qw(--ranks 3 --root rotate --iterations 4 --sizes 1004), @{$place} );

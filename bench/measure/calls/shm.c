@@ -26,6 +26,8 @@ enum {
     /* Found by trying each power of two from 64 B to 2 MiB, at 2 ranks on AMD EPYC. */
     PREFETCH_BYTES = 2048,    /* with more, the stores no longer fit the processor's queue */
     LEAST_CHUNK_BYTES = 8192, /* with less, the stamps and fences cost more than overlap gains */
+    TOGETHER_BYTES = 1 << 19, /* with less, and all in the caches, memcpy beats copy_together */
+    SPILL_BYTES = 1 << 25,    /* of a rank's buffers; with less, the output stays in the caches */
 };
 
 struct shm {
@@ -38,6 +40,7 @@ struct shm {
     int32_t rank, ranks, element_shift;
     int32_t pieces; /* in a slot: one for all ranks, or one for each other rank */
     bool personal;  /* the input has a block for each rank */
+    bool spills;    /* the output is written past the caches */
     bool adapts;
 };
 
@@ -61,16 +64,23 @@ static int64_t chunk_bytes(const struct shm *self)
                    RING_CHUNK_BYTES >> log2_up(self->pieces));
 }
 
-/* Publishes the chunk of the input at `at`. Of a personal one, that is a piece of the block for
- * each other rank, starting with the next. */
+/* Where a piece of a slot comes from. A personal input has one for each other rank, starting with
+ * the next. */
+static const char *source_of(const struct shm *self, int32_t piece)
+{
+    const int32_t to = self->rank + 1 + piece;
+    return self->input +
+           (self->personal ? to - (to < self->ranks ? 0 : self->ranks) : 0) * self->bytes;
+}
+
+/* Publishes the chunk of the input at `at`. */
 static void publish(const struct shm *self, uint64_t round, int64_t at, int64_t bytes)
 {
     char *slot = ring_claim(&self->rings, round, self->pieces * bytes);
-    for (int32_t piece = 0, to = self->rank; piece < self->pieces; piece++) {
-        to = to + 1 < self->ranks ? to + 1 : 0;
-        ring_fill(&self->rings, slot + piece * bytes,
-                  self->input + (self->personal ? to * self->bytes : 0) + at, bytes);
-    }
+    for (int32_t piece = 0; piece < self->pieces; piece++)
+        copy_alone(
+            (struct copy){slot + piece * bytes, source_of(self, piece) + at, self->rings.streaming},
+            bytes);
     ring_stamp(&self->rings, round);
 }
 
@@ -92,7 +102,9 @@ static void bcast(const struct shm *self, int32_t root)
         if (self->rank == root)
             ring_publish(rings, round, self->output + at, bytes);
         else
-            memcpy(self->output + at, ring_await(rings, root, round, bytes), (size_t)bytes);
+            copy_alone((struct copy){self->output + at, ring_await(rings, root, round, bytes),
+                                     self->spills},
+                       bytes);
         ring_finish(rings, round);
     }
 }
@@ -124,6 +136,30 @@ static void collect(const struct shm *self, uint64_t round, int64_t bytes, const
     }
 }
 
+/* Collects the chunk at `at` and publishes the next, which is as long, in one pass. */
+static void collect_and_publish(const struct shm *self, uint64_t round, int64_t at, int64_t bytes,
+                                const char *own)
+{
+    char *slot = ring_claim(&self->rings, round + 1, self->pieces * bytes),
+         *out = self->output + at;
+    for (int32_t step = 0, from = self->rank; step < self->ranks - 1; step++) {
+        from = (from > 0 ? from : self->ranks) - 1;
+        const int32_t piece = self->personal ? step : 0;
+        const struct copy copies[] = {
+            {out + from * self->bytes, await(self, from, round, bytes), self->spills},
+            {slot + piece * bytes, source_of(self, piece) + at + bytes, self->rings.streaming},
+            {out + self->rank * self->bytes, own, self->spills},
+        };
+        if (step == 0 && copies[2].to != own)
+            copy_together(copies, 3, bytes);
+        else if (step < self->pieces)
+            copy_together(copies, 2, bytes);
+        else
+            copy_together(copies, 1, bytes);
+    }
+    ring_stamp(&self->rings, round + 1);
+}
+
 /* Each rank that wants the result reads all contributions: one hop, but for a whole vector much
  * traffic. A rank publishes one chunk ahead, so that it seldom waits. */
 static void exchange(const struct shm *self, bool wants, bool wanted)
@@ -132,15 +168,21 @@ static void exchange(const struct shm *self, bool wants, bool wanted)
     const int64_t chunk = chunk_bytes(self);
     const char *input = self->input + (self->personal ? self->rank * self->bytes : 0);
     const bool overwrites = self->kernel && input == self->output && self->rank > 1;
+    const bool interleaves = !self->kernel && (rings->streaming || self->bytes >= TOGETHER_BYTES);
     int64_t published = wanted || overwrites ? 0 : self->bytes;
     for (int64_t at = 0; at < self->bytes; at += chunk) {
         const int64_t bytes = smaller(chunk, self->bytes - at);
         const uint64_t round = ++rings->own->round;
-        for (; published < smaller(self->bytes, at + 2 * chunk); published += chunk)
+        const bool together = interleaves && at + 2 * chunk <= self->bytes;
+        for (; published < smaller(self->bytes, at + (together ? 1 : 2) * chunk);
+             published += chunk)
             publish(self, round + (published > at), published,
                     smaller(chunk, self->bytes - published));
         const char *own = overwrites ? ring_data(rings->own, round, bytes) : input + at;
-        if (!self->kernel)
+        published += together ? chunk : 0;
+        if (together)
+            collect_and_publish(self, round, at, chunk, own);
+        else if (!self->kernel)
             collect(self, round, bytes, own, self->output + at);
         else if (wants)
             reduce_part(self, round, bytes, (struct span){0, bytes}, own, self->output + at);
@@ -220,6 +262,7 @@ static double rehearse(struct shm *trial, int64_t calls)
 static bool streaming_is_faster(struct shm trial)
 {
     trial.bytes = smaller(trial.bytes, (int64_t)RING_SLOTS * RING_CHUNK_BYTES);
+    trial.spills = false;
     const int64_t calls = divide_up(RING_SLOTS, divide_up(trial.bytes, chunk_bytes(&trial)));
     trial.rings.streaming = false;
     const double cached_ns = rehearse(&trial, calls);
@@ -259,6 +302,8 @@ static int shm_begin(const struct call_setup *setup, void *state, struct error *
     struct ring *all = node_share(setup->node, sizeof *all, error);
     if (!all)
         return -1;
+    const int64_t buffer_bytes =
+        workload_input_bytes(workload, team->rank) + workload_output_bytes(workload, team->rank);
     *(struct shm *)state = (struct shm){
         .rings = {.team = team,
                   .all = all,
@@ -274,6 +319,7 @@ static int shm_begin(const struct call_setup *setup, void *state, struct error *
         .element_shift = log2_down(workload_element_bytes(workload)),
         .pieces = traits->input.each && team->size > 1 ? team->size - 1 : 1,
         .personal = traits->input.each,
+        .spills = buffer_bytes >= SPILL_BYTES,
         .adapts = stores <= STORES_AUTO && workload->bytes >= STREAMING_BYTES && !team->yields};
     return 0;
 }

@@ -5,19 +5,16 @@
 #ifndef BENCH_MEASURE_CALLS_SHM_RING_H
 #define BENCH_MEASURE_CALLS_SHM_RING_H
 
+#include "bench/measure/calls/shm_copy.h"
 #include "bench/measure/team.h"
 
 #include <stdatomic.h>
 #include <string.h>
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 enum {
-    RING_LINE_BYTES = 64,
+    RING_LINE_BYTES = COPY_LINE_BYTES,
     RING_BRIEF_BYTES = RING_LINE_BYTES - sizeof(uint64_t),
-    RING_CHUNK_BYTES = 32768,
+    RING_CHUNK_BYTES = 131072, /* with 32 KiB, a long alltoall took a tenth longer */
     RING_SLOTS = 8,
 };
 
@@ -89,26 +86,11 @@ static inline void ring_stamp(const struct rings *rings, uint64_t round)
                           memory_order_release);
 }
 
-/* Copies into a slot that has been claimed. */
-static inline void ring_fill(const struct rings *rings, char *slot, const char *data, int64_t bytes)
-{
-    int64_t done = 0;
-#ifdef __SSE2__
-    if (rings->streaming && (uintptr_t)slot % RING_LINE_BYTES == 0) {
-#pragma GCC unroll 4
-        for (; done < (bytes & -RING_LINE_BYTES); done += (int64_t)sizeof(__m128i))
-            _mm_stream_si128((void *)(slot + done), _mm_loadu_si128((const void *)(data + done)));
-        _mm_sfence();
-    }
-#endif
-    memcpy(slot + done, data + done, (size_t)(bytes - done));
-}
-
 /* Claims, fills and stamps. */
 static inline void ring_publish(const struct rings *rings, uint64_t round, const char *data,
                                 int64_t bytes)
 {
-    ring_fill(rings, ring_claim(rings, round, bytes), data, bytes);
+    copy_alone((struct copy){ring_claim(rings, round, bytes), data, rings->streaming}, bytes);
     ring_stamp(rings, round);
 }
 
