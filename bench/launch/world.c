@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "common/numbers.h"
 
+#include <dlfcn.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -104,11 +105,15 @@ static bool socket_is_spent(void)
 }
 
 /* Only a launcher makes MPICH give a program its number. Open MPI always does, but hears of a job
- * through a PMIx server alone, which names itself in one variable for each version of its protocol.
- */
+ * through a PMIx server alone, and goes on by itself if it cannot reach one. An older PMIx does not
+ * say whether it has; a server names itself in one variable for each version of its protocol. */
 static bool mpi_met_launcher(void)
 {
 #ifdef OPEN_MPI
+    bool (*const is_connected)(void) =
+        __extension__(bool (*)(void)) dlsym(RTLD_DEFAULT, "PMIx_tool_is_connected");
+    if (is_connected)
+        return is_connected();
     for (char **entry = environ; *entry; entry++)
         if (strncmp(*entry, "PMIX_SERVER_URI", strlen("PMIX_SERVER_URI")) == 0)
             return true;
@@ -139,12 +144,11 @@ int world_join(struct world *world, struct error *error)
     static char buffer[BUFSIZ];
     setvbuf(stdout, buffer, _IOLBF, sizeof buffer);
     const struct team team = team_of(MPI_COMM_WORLD, true);
-    if (is_singleton(world, &team)) {
-        MPI_Finalize();
+    if (is_singleton(world, &team))
         return error_input(error, "MPI sees each of the launcher's processes alone, so the "
-                                  "launcher belongs to another MPI library; use " COLLBENCH_MPIEXEC
+                                  "launcher belongs to another MPI library or cannot be reached; "
+                                  "use " COLLBENCH_MPIEXEC
                                   ", or tell srun how to start this one, as in --mpi=pmi2");
-    }
     world->team = team;
     world->joined = true;
     return 0;
@@ -157,9 +161,13 @@ static void *exit_later(void *status)
     _exit(*(const int *)status);
 }
 
+/* A world that could not be joined is finalised only here, after its error has been told: Open MPI
+ * may crash at that. */
 void world_leave(struct world *world, int status)
 {
-    if (!world->joined)
+    int initialised = 0;
+    MPI_Initialized(&initialised);
+    if (!initialised)
         return;
     pthread_t guard;
     const bool guarded = pthread_create(&guard, NULL, exit_later, &status) == 0;
