@@ -105,6 +105,27 @@ static void merge_probes(const json_t *launches, json_t *merged)
     }
 }
 
+static bool is_of_pairs(const json_t *result)
+{
+    return result_measurement(result, "suspects") != NULL;
+}
+
+static double slowest_ns(const json_t *result)
+{
+    return json_number_value(json_object_get(json_object_get(result, "time_ns"), "max"));
+}
+
+/* A disturbance passes, and a bad link is slow in every launch. So pairs keep the times of one
+ * launch, as each keeps those of its best visit, and the others only give the interval. */
+static void widen_interval(json_t *result, const struct timing *all)
+{
+    json_t *time = json_object_get(result, "time_ns");
+    const double median_ns = json_number_value(json_object_get(time, "median"));
+    json_object_set_new(time, "ci95",
+                        json_pack("[oo]", result_encode_time(fmin(all->ci95_low, median_ns), true),
+                                  result_encode_time(fmax(all->ci95_high, median_ns), true)));
+}
+
 static int merge(const json_t *launches, struct timing *each, double *scratch, json_t *merged,
                  struct error *error)
 {
@@ -113,7 +134,7 @@ static int merge(const json_t *launches, struct timing *each, double *scratch, j
         if (result_get_time(json_array_get(launches, i), &each[i], error) < 0)
             return -1;
     struct timing all, pooled = {.p99 = NAN};
-    if (merge_timings(each, count, scratch, &all))
+    if (merge_timings(each, count, scratch, &all) && !is_of_pairs(merged))
         result_warn(merged,
                     "in some cases a launch took over twice as long as the rest, as when another "
                     "process disturbs it; it counts in means and tails, but not in the "
@@ -122,22 +143,30 @@ static int merge(const json_t *launches, struct timing *each, double *scratch, j
     if (samples > 0)
         pooled = statistics_summarise(scratch, samples);
     all.p99 = pooled.p99;
-    result_set_time(merged, &all, scratch, samples);
+    if (is_of_pairs(merged))
+        widen_interval(merged, &all);
+    else
+        result_set_time(merged, &all, scratch, samples);
     merge_details(launches, scratch, merged);
     merge_probes(launches, merged);
     return 0;
 }
 
-/* The first launch with the fewest suspects. Its details stand for all, as a bad link is always
- * bad. */
-static size_t calmest(const json_t *launches)
+static bool is_calmer(const json_t *launch, const json_t *other)
 {
-    size_t best = 0;
-    for (size_t i = 1; i < json_array_size(launches); i++)
-        if (json_array_size(result_measurement(json_array_get(launches, i), "suspects")) <
-            json_array_size(result_measurement(json_array_get(launches, best), "suspects")))
-            best = i;
-    return best;
+    const size_t own = json_array_size(result_measurement(launch, "suspects"));
+    const size_t others = json_array_size(result_measurement(other, "suspects"));
+    return own != others ? own < others : slowest_ns(launch) < slowest_ns(other);
+}
+
+/* The launch whose details stand for all: the first, or of pairs the calmest. */
+static const json_t *choose_launch(const json_t *launches)
+{
+    const json_t *chosen = json_array_get(launches, 0);
+    for (size_t i = 1; is_of_pairs(chosen) && i < json_array_size(launches); i++)
+        if (is_calmer(json_array_get(launches, i), chosen))
+            chosen = json_array_get(launches, i);
+    return chosen;
 }
 
 json_t *launches_merge(const json_t *launches, struct error *error)
@@ -148,7 +177,7 @@ json_t *launches_merge(const json_t *launches, struct error *error)
            strcmp(result_text(json_array_get(launches, first), "status"), "ok") == 0)
         first++;
     json_t *merged =
-        json_deep_copy(json_array_get(launches, first < count ? first : calmest(launches)));
+        json_deep_copy(first < count ? json_array_get(launches, first) : choose_launch(launches));
     if (first < count || count == 1)
         return merged;
     struct timing *each = memory_new(count, sizeof *each);

@@ -206,6 +206,25 @@ static void a_disturbed_launch_is_set_aside(void **state)
     assert_true(statistics_summarise_launches(two_modes, 5).high_ns >= 1500);
 }
 
+static void pairs_keep_their_calmest_launch(void **state)
+{
+    (void)state;
+    static const double slowest_ns[] = {90000, 1300, 1200, 1250};
+    json_t *launches = json_array();
+    for (size_t i = 0; i < LENGTH(slowest_ns); i++)
+        json_array_append_new(launches, json_pack("{ss s{sf sf} s{s[]}}", "status", "ok", "time_ns",
+                                                  "median", slowest_ns[i] - 100, "max",
+                                                  slowest_ns[i], "measurement", "suspects"));
+    struct timing timing;
+    struct error error;
+    json_t *merged = launches_merge(launches, &error);
+    assert_ok(result_get_time(merged, &timing, &error), error);
+    assert_true(timing.max == 1200 && timing.median == 1100);
+    assert_true(timing.ci95_low <= 1100 && timing.ci95_high >= 1200);
+    json_decref(merged);
+    json_decref(launches);
+}
+
 /* Launches around a true median of 1000; the first is disturbed if `disturbance` is not 1. */
 static void draw_launches(double *medians_ns, size_t count, uint64_t seed, double deviation,
                           double disturbance)
@@ -319,6 +338,7 @@ int main(void)
         cmocka_unit_test(pairing_finds_what_drift_would_hide),
         cmocka_unit_test(exact_figures_and_those_with_no_interval),
         cmocka_unit_test(a_disturbed_launch_is_set_aside),
+        cmocka_unit_test(pairs_keep_their_calmest_launch),
         cmocka_unit_test(intervals_of_launches_cover_and_narrow),
         cmocka_unit_test(ratios_of_launches_hold_their_rates),
         cmocka_unit_test(launches_widen_the_interval),
