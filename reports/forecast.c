@@ -313,6 +313,7 @@ const char *forecast_case_name(struct pool *pool, const struct job_forecast *for
 {
     const json_t *one = json_array_get(forecast->cases, index);
     const char *mode = result_text(one, "mode"), *op = result_text(one, "op");
+    const char *datatype = result_text(one, "datatype");
     const double bytes = forecast_number(one, "bytes"), ranks = forecast_number(one, "ranks");
     const bool part =
         ranks < forecast_number(forecast->application, "ranks") && ranks < (double)forecast->ranks;
@@ -322,8 +323,10 @@ const char *forecast_case_name(struct pool *pool, const struct job_forecast *for
     POOL_APPEND(pool, words) = result_text(one, "collective");
     if (bytes > 0)
         texts_add(pool, &words, "of %s", units_format(bytes, QUANTITY_SIZE).text);
-    if (*op && strcmp(op, "sum") != 0)
-        texts_add(pool, &words, "(%s)", op);
+    const bool named_op = *op && strcmp(op, "sum") != 0;
+    if (*datatype || named_op)
+        texts_add(pool, &words, "(%s%s%s)", datatype, *datatype && named_op ? " " : "",
+                  named_op ? op : "");
     if (part)
         texts_add(pool, &words, "on %.0f ranks", ranks);
     if (part && forecast_number(one, "nodes") > 1)

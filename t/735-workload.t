@@ -98,7 +98,7 @@ my $odd = forecast(
     ),
     @machine, qw(--backend switch --ranks-per-node 4)
 );
-like( $odd->{text}, qr/[(]maxloc[)] 1000 9 ms $TIME by the host/, 'no device gets credit for maxloc' );
+like( $odd->{text}, qr/[(]double-int maxloc[)] 1000 9 ms $TIME by the host/, 'no device gets credit for maxloc' );
 is_deeply( [ uniq map { $_->{nodes} } grep { $_->{collective} eq 'bcast' } @{ $odd->{results} } ], [ 4, 1 ], 'a column is not a row' );
 like( $odd->{text}, qr/nonblocking barrier 10000 1 ms 1 ms 1 ms/, 'what was hidden stays hidden' );
 
@@ -106,6 +106,14 @@ my $anchored = forecast( $run->{path}, @machine, qw(--backend switch) );
 my $shorter  = 50e6 + 100e6 * sum( median_of( $run, 'switch', 'allreduce' ) ) / sum( median_of( $run, 'host', 'allreduce' ) );
 has_row( $anchored, 'host',   150e6,    1e9 );
 has_row( $anchored, 'switch', $shorter, 850e6 + $shorter );
+
+# Half of the 200 ms in these calls is stalls.
+my $stalled = profile_of( profiled( 'barrier', 16, 0, 10_000, 20_000, time_ns => { mean => 20_000, median => 10_000 } ) );
+my $busy    = forecast( $stalled, @machine, qw(--backend host) );
+my $calls   = 10_000 * sum( median_of( $busy, 'host', 'barrier' ) );
+has_row( $busy, 'as profiled', 100e6,  1e9 );
+has_row( $busy, 'host',        $calls, 900e6 + $calls );
+like( $busy->{text}, qr/keeps the 100 ms more that slow calls took/, 'stalls are no saving' );
 
 unlink $app;
 is_deeply( [ results( $run->{path} ) ], $run->{results}, 'the run repeats without the profile' );
@@ -123,6 +131,7 @@ for my $case (
     [ 'calls is missing',   "collective,ranks,bytes,calls\nbcast,4,8,\n" ],
     [ 'called ranks',       "collective,bytes,calls\nbcast,8,1\n" ],
     [ 'calls',              "collective,ranks,bytes,calls\nbcast,4,8,-1\n" ],
+    [ 'column time_us',     "collective,ranks,bytes,calls,time\nbcast,4,8,1,5\n" ],
     [ 'counts no calls',    '{"format": "collbench/1", "results": []}' ],
   )
 {

@@ -100,6 +100,14 @@ static double call_ns(const json_t *result)
                                : forecast_number(time, "rank_mean");
 }
 
+/* The part of that which a new median replaces. What lifts a profiled mean above its median is
+ * mostly ranks that were interrupted, which no faster collective prevents. */
+static double usual_call_ns(const json_t *result)
+{
+    const double median_ns = forecast_number(json_object_get(result, "time_ns"), "median");
+    return json_object_get(result, "profile") ? fmin(call_ns(result), median_ns) : call_ns(result);
+}
+
 /* Calls and times are those of the job's mean rank, which takes part in so many of the calls. */
 static json_t *describe_case(const json_t *result, double job_ranks)
 {
@@ -114,7 +122,10 @@ static json_t *describe_case(const json_t *result, double job_ranks)
         forecast_number(result, "calls") * forecast_number(result, "ranks") / job_ranks;
     json_object_set_new(described, "calls_per_rank", result_encode_time(calls, false));
     json_object_set_new(described, "own_ns",
-                        result_encode_time(round(calls * call_ns(result)), true));
+                        result_encode_time(round(calls * usual_call_ns(result)), true));
+    const double stalls_ns = round(calls * (call_ns(result) - usual_call_ns(result)));
+    if (stalls_ns > 0)
+        json_object_set_new(described, "stalls_ns", result_encode_time(stalls_ns, true));
     json_object_set_new(described, "runs_as", describe_run(result));
     return described;
 }

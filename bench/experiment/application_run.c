@@ -41,12 +41,11 @@ int application_describe(json_t *document, const struct request *request, json_t
     if (drop_other_cases(values, error) < 0)
         return -1;
     json_t *held = json_object_get(json_object_get(request->repeated, "workloads"), path);
-    if (!held && !request_may_read(request, "workload"))
+    const bool may_read = request_may_read(request, "workload");
+    if (!held && !may_read)
         return request_refuse_file("workload", path, error);
     const bool scaled = json_object_get(values, "ranks") || json_object_get(values, "shape");
-    json_t *application = request_may_read(request, "workload")
-                              ? application_read(path, scaled, error)
-                              : json_incref(held);
+    json_t *application = may_read ? application_read(path, scaled, error) : json_incref(held);
     if (!application)
         return error_context(error, "--workload");
     if (!scaled)

@@ -190,6 +190,7 @@ static int read_row(struct log *log, struct csv_header *header, char **fields, s
                                 .fault = {.text = "the CSV file gives no reason"},
                                 .elements = -1,
                                 .unit_ns = log->facts->unit_ns,
+                                .of_calls = log->facts->of_calls,
                                 .separator = header->separator};
     struct row *row = &values.row;
     row->tool = log_csv.tool;

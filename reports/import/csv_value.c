@@ -47,8 +47,9 @@ static int read_time(const struct csv_values *values, const struct csv_column *c
         return units_parse(text, QUANTITY_TIME, ns, error);
     const double unit_ns = column->unit > 0 ? column->unit : values->unit_ns;
     if (unit_ns == 0)
-        return error_input(error, "'%.80s' has no unit; give it with --unit, as in --unit us",
-                           text);
+        return error_input(error, "'%.80s' has no unit; %s", text,
+                           values->of_calls ? "write it as in 5us, or call the column time_us"
+                                            : "give it with --unit, as in --unit us");
     *ns *= unit_ns;
     return 0;
 }

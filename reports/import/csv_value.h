@@ -11,6 +11,7 @@ struct csv_values {
     struct error fault; /* to which the row points if it did not succeed */
     int64_t elements;   /* -1 if not given */
     double unit_ns;     /* for a time that has no unit; 0 if the user gave none */
+    bool of_calls;      /* the file is a workload, whose command has no option for that */
     char separator;
 };
 

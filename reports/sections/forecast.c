@@ -211,6 +211,20 @@ static void note_cases(struct pool *pool, const struct job_forecast *forecast, s
                                  texts_join(pool, replaced, ", ")));
 }
 
+static void note_stalls(struct pool *pool, const struct job_forecast *forecast, struct texts *lines)
+{
+    double stalls_ns = 0;
+    for (size_t i = 0; i < json_array_size(forecast->cases); i++)
+        stalls_ns += fmax(forecast_number(json_array_get(forecast->cases, i), "stalls_ns"), 0);
+    if (stalls_ns > 0)
+        texts_intern(pool, lines,
+                     pool_format(pool,
+                                 "A profiled call counts with its case's median time. The rest "
+                                 "keeps the %s more that slow calls took, as when a rank is "
+                                 "interrupted.",
+                                 units_time(pool, stalls_ns)));
+}
+
 static void note_assumptions(struct pool *pool, const struct job_forecast *forecast,
                              struct texts *lines)
 {
@@ -233,6 +247,7 @@ static void note_assumptions(struct pool *pool, const struct job_forecast *forec
                                                         ", with its point-to-point messages and "
                                                         "the %s that ranks wait for a late one",
                                                         units_time(pool, waiting_ns))));
+    note_stalls(pool, forecast, lines);
     if (json_object_get(forecast->application, "anchor"))
         texts_intern(
             pool, lines,
