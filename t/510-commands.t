@@ -67,6 +67,8 @@ refuses( '--seed: given twice',               qw(run --seed 1 --seed 2) );
 refuses( q{did you mean 'allreduce'},         qw(run --collective alreduce) );
 refuses( q{did you mean 'loggp'},             qw(run --machine logp) );
 refuses( q{did you mean 'network.bandwidth'}, qw(run --machine loggp --set network.bandwith=1) );
+refuses( qr/--window.*64 messages/,           qw(run --window 8) );
+refuses( qr/--memory gpu.*--backend fpga/,    qw(run --device fpga) );
 refuses( qr/--max-time: '1' has no unit/,     qw(run --max-time 1) );
 refuses( qr/--time-limit: .* above zero/,     qw(run --time-limit 0s) );
 refuses( qr/--precision: .* above 0%/,        qw(run --precision 0%) );

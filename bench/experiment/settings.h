@@ -14,7 +14,7 @@ extern const struct option_group case_options, measure_options, model_options;
 /* Those three: all that a run of an experiment may set, and that a result file records. */
 extern const struct option_group *const settings_table[];
 
-/* Fails with advice if `name`, less its dashes, is how other tools say where ranks go. */
+/* Fails with advice if `name`, less its dashes, is an option of other tools. */
 int settings_advise(const char *name, struct error *error);
 
 /* What a case is like, as far as that decides which options bear on it. */

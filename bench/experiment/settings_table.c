@@ -124,17 +124,23 @@ const struct option_group *const settings_table[] = {&case_options, &measure_opt
 
 int settings_advise(const char *name, struct error *error)
 {
-    static const char *const nodes[] = {"nodes", "nnodes", "num-nodes", "hosts"};
-    static const char *const per_node[] = {"ppn", "npernode", "ntasks-per-node", "tasks-per-node"};
-    const char *bare = name + strspn(name, "-");
-    if (names_index(NAMES(per_node), bare) >= 0)
-        return error_input(
-            error, "unknown option '%s'; give --ranks-per-node, which takes a list such as 1,8",
-            name);
-    if (names_index(NAMES(nodes), bare) >= 0)
-        return error_input(error,
-                           "unknown option '%s'; the nodes are the launcher's or the machine's. "
-                           "For 4 of them with 8 ranks each, give --ranks 32 --ranks-per-node 8",
-                           name);
+    static const struct {
+        const char *names[4], *advice;
+    } foreign[] = {
+        {{"ppn", "npernode", "ntasks-per-node", "tasks-per-node"},
+         "give --ranks-per-node, which takes a list such as 1,8"},
+        {{"nodes", "nnodes", "num-nodes", "hosts"},
+         "the nodes are the launcher's or the machine's. For 4 of them with 8 ranks each, give "
+         "--ranks 32 --ranks-per-node 8"},
+        {{"window", "window-size"},
+         "a stream such as --collective bandwidth has OSU's window of 64 messages, and fewer above "
+         "512 KiB"},
+        {{"device", "accelerator", "gpu"},
+         "give --memory gpu for buffers on a GPU, or --backend fpga or switch for a modelled "
+         "device"},
+    };
+    for (size_t i = 0; i < LENGTH(foreign); i++)
+        if (names_index(NAMES(foreign[i].names), name + strspn(name, "-")) >= 0)
+            return error_input(error, "unknown option '%s'; %s", name, foreign[i].advice);
     return 0;
 }
