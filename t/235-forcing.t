@@ -37,7 +37,7 @@ is( outcome( {}, 'alltoall', 'pairwise', qw(--in-place --ranks 2 --sizes 64) )->
     'unsupported', 'an alltoall in place cannot be pairwise' );
 
 subtest 'an algorithm that ends a launch' => sub {
-    my $library = shared_library('t/fixtures/forcing.c');
+    my $library = shared_library( 't/fixtures/forcing.c', '-ldl' );
     my ($number) = map { $doubling->{forced}{$_} } grep { /algorithm/i } keys %{ $doubling->{forced} };
     my $other = $open_mpi ? 'ring' : 'nb';
     my @backends = ( '--backend', "host,host:library:force=$other,host:library:force=recursive_doubling" );

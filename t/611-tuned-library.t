@@ -91,7 +91,7 @@ subtest 'whichever algorithms win, a program gets right results' => sub {
 
 subtest 'verifying' => sub {
     my $variable = $open_mpi ? 'OMPI_MCA_coll_tuned_dynamic_rules_filename' : 'MPIR_CVAR_COLL_SELECTION_TUNING_JSON_FILE';
-    my %env = ( LD_PRELOAD => shared_library('t/fixtures/forcing.c'), TUNING => $variable );
+    my %env = ( LD_PRELOAD => shared_library( 't/fixtures/forcing.c', '-ldl' ), TUNING => $variable );
     mkdir my $folder = scratch();
 
     # The first gain is too doubtful to promise, but real; the second looks sure, and is false.
