@@ -193,20 +193,30 @@ static int try_forced(struct library *self, const char *name, struct error *erro
     return 0;
 }
 
+static int prepare_link(struct library *self, struct error *error)
+{
+    const struct call_setup *setup = self->setup;
+    const struct plan *plan = setup->plan;
+    if (setup->settings->mode != MODE_BLOCKING)
+        return error_unsupported(error, "the library's %s is blocking only",
+                                 collectives[plan->collective].name);
+    self->window = POOL_NEW(plan->pool, MPI_Request, 2 * workload_window(&setup->workload));
+    self->statuses = POOL_NEW(plan->pool, MPI_Status, 2 * workload_window(&setup->workload));
+    self->partners = POOL_NEW(plan->pool, int32_t, setup->team->size);
+    for (int32_t root = 0; root < setup->team->size; root++)
+        self->partners[root] = plan_partner(plan, root);
+    return 0;
+}
+
 static int prepare(struct library *self, struct error *error)
 {
     const struct call_setup *setup = self->setup;
     self->requests = POOL_NEW(setup->plan->pool, MPI_Request, setup->team->size);
-    self->partners = POOL_NEW(setup->plan->pool, int32_t, setup->team->size);
-    self->window = POOL_NEW(setup->plan->pool, MPI_Request, 2 * WINDOW_MOST);
-    self->statuses = POOL_NEW(setup->plan->pool, MPI_Status, 2 * WINDOW_MOST);
-    for (int32_t root = 0; root < setup->team->size; root++) {
+    for (int32_t root = 0; root < setup->team->size; root++)
         self->requests[root] = MPI_REQUEST_NULL;
-        self->partners[root] = plan_partner(setup->plan, root);
-    }
     const struct collective_traits *traits = &collectives[setup->plan->collective];
-    if (traits->pairing && setup->settings->mode != MODE_BLOCKING)
-        return error_unsupported(error, "the library's %s is blocking only", traits->name);
+    if (traits->pairing && prepare_link(self, error) < 0)
+        return -1;
 #ifdef OPEN_MPI
     /* It has a component that copies to the host and back. Elsewhere it reduces with the CPU. */
     if (setup->gpu && traits->reduces &&
@@ -214,8 +224,7 @@ static int prepare(struct library *self, struct error *error)
         return error_unsupported(error, "Open MPI reduces a GPU's memory only in blocking calls "
                                         "whose algorithm is not forced");
 #endif
-    if (collectives[setup->plan->collective].uneven &&
-        irregular_blocks(setup, &self->blocks, error) < 0)
+    if (traits->uneven && irregular_blocks(setup, &self->blocks, error) < 0)
         return -1;
     return operation_of(&setup->workload, &self->operation, error);
 }
