@@ -155,7 +155,7 @@ struct ticks axis_ticks(struct pool *pool, const struct axis *axis, double lengt
         finest_ticks(&ruler, axis->scale == SCALE_LINEAR || narrow ? even_ticks
                              : axis->scale == SCALE_DECADES        ? decade_ticks
                                                                    : doubling_ticks);
-    /* Values that were run lie under the points, which is worth a tick less. */
-    return axis->scale == SCALE_DOUBLINGS && own.count > 2 && own.count + 1 >= round.count ? own
-                                                                                           : round;
+    /* Values that were run lie under the points, which is worth a third fewer ticks. */
+    const bool enough = own.count > 2 && 3 * own.count >= 2 * round.count;
+    return axis->scale == SCALE_DOUBLINGS && enough ? own : round;
 }

@@ -1,11 +1,11 @@
 #include "plots/canvas.h"
 
+#include "common/text.h"
 #include "plots/lettering.h"
 #include "reports/markup.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define SAMPLE_PT 20.0 /* the length of a line in a legend */
 #define SAMPLE_GAP_PT 3.0
@@ -30,8 +30,7 @@ void canvas_quote(FILE *stream, const char *text)
 static void escape_svg(FILE *stream, const char *text)
 {
     for (const char *letter = text; *letter; letter++)
-        if (strncmp(letter, "&#x", 3) == 0 ||
-            (letter - text >= 2 && strncmp(letter - 2, "]]>", 3) == 0))
+        if (text_starts(letter, "&#x") || (letter - text >= 2 && text_starts(letter - 2, "]]>")))
             fprintf(stream, "&#x%x;", (unsigned)*letter);
         else
             fputc(*letter, stream);
@@ -83,13 +82,23 @@ void canvas_line_style(const struct canvas *canvas, const struct style *style)
 
 void canvas_point_style(const struct canvas *canvas, const struct style *style)
 {
-    /* gnuplot's square and circle are larger than its other shapes. */
+    /* Except in SVG, gnuplot's square and circle are larger than its other shapes. */
+    const double size = canvas->svg         ? 1.2
+                        : style->marker < 6 ? 0.95
+                        : style->marker < 8 ? 1.05
+                                            : 1.35;
     fprintf(canvas->stream,
-            " linecolor rgb \"%s\" linewidth 0.7 pointtype %d pointsize %s * marker", style->colour,
-            style->marker,
-            style->marker < 6   ? "0.95"
-            : style->marker < 8 ? "1.05"
-                                : "1.35");
+            " linecolor rgb \"%s\" linewidth 0.7 pointtype %d pointsize %g * marker",
+            style->darkness > 0 ? "#000000" : style->colour, style->marker, size);
+}
+
+double canvas_cell_density(const struct style *style)
+{
+    const long rgb = strtol(style->colour + 1, NULL, 16);
+    const double lightness = (0.299 * (double)(rgb >> 16) + 0.587 * (double)(rgb >> 8 & 255) +
+                              0.114 * (double)(rgb & 255)) /
+                             255;
+    return fmin(1, style->darkness / (1 - lightness));
 }
 
 void legend_add(struct pool *pool, struct legend *legend, const struct chart *chart)
@@ -102,8 +111,13 @@ void legend_add(struct pool *pool, struct legend *legend, const struct chart *ch
         size_t i = 0;
         while (i < legend->count && legend->at[i].trace->name != chart->traces.at[t].name)
             i++;
-        if (i == legend->count)
-            POOL_APPEND(pool, *legend) = (struct key){&chart->traces.at[t], chart->mark};
+        if (i < legend->count)
+            continue;
+        const struct key key = {&chart->traces.at[t], chart->mark};
+        POOL_APPEND(pool, *legend) = key;
+        for (; i > 0 && legend->at[i - 1].trace->order > key.trace->order; i--)
+            legend->at[i] = legend->at[i - 1];
+        legend->at[i] = key;
     }
 }
 
@@ -115,7 +129,7 @@ static void draw_sample(const struct canvas *canvas, const struct key *key, doub
                 "set object rectangle from screen X(%.1f), Y(%.1f) to screen X(%.1f), Y(%.1f)"
                 " fillcolor rgb \"%s\" fillstyle solid %g noborder\n",
                 x + 3, y - 4, x + SAMPLE_PT - 3, y + 4, style->colour,
-                key->mark == MARK_CELLS ? CELL_DENSITY : 1);
+                key->mark == MARK_CELLS ? canvas_cell_density(style) : 1);
     } else if (key->mark != MARK_DOTS) {
         fprintf(canvas->stream,
                 "set arrow from screen X(%.1f), Y(%.1f) to screen X(%.1f), Y(%.1f) nohead", x, y,

@@ -35,8 +35,8 @@ double canvas_paragraph(const struct canvas *canvas, const char *text, struct bo
 void canvas_line_style(const struct canvas *canvas, const struct style *style);
 void canvas_point_style(const struct canvas *canvas, const struct style *style);
 
-/* How much of its colour fills a cell of a map, under the marker. */
-#define CELL_DENSITY 0.35
+/* How much of its colour fills a cell of a map, for that to have its `darkness`. */
+double canvas_cell_density(const struct style *style);
 
 struct legend {
     struct key {
@@ -46,7 +46,8 @@ struct legend {
     size_t count;
 };
 
-/* Adds the chart's traces that the legend lacks. Bars are named where they stand. */
+/* Adds the chart's traces that the legend lacks, in their `order`. Bars are named where they stand.
+ */
 void legend_add(struct pool *pool, struct legend *legend, const struct chart *chart);
 
 /* Draws it at the top of the box. Returns the height that it took. */

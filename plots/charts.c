@@ -72,9 +72,32 @@ struct panels charts_choose(struct figure *figure, struct panels panels,
     return chosen;
 }
 
+struct panels charts_choose_rivalled(struct figure *figure, struct panels panels)
+{
+    struct panels rivalled = {0};
+    for (size_t i = 0; i < panels.count; i++)
+        if (panel_has_rivals(&panels.at[i]))
+            POOL_APPEND(figure->pool, rivalled) = panels.at[i];
+    if (rivalled.count == 0)
+        texts_add(figure->pool, &figure->warnings,
+                  "no case has rivals to compare; --by KEY makes one of each value of a key");
+    else if (rivalled.count < panels.count)
+        texts_add(figure->pool, &figure->warnings,
+                  "%zu of %zu panels have no rivals, and are not drawn",
+                  panels.count - rivalled.count, panels.count);
+    return charts_choose(figure, rivalled.count ? rivalled : panels, NULL);
+}
+
+struct chart chart_begin_bare(struct figure *figure, const struct panel *panel,
+                              enum figure_mark mark)
+{
+    panel_note_unlike(figure->pool, panel, &figure->notes);
+    return (struct chart){panel->heading, .mark = mark, .key = panel->rows.at[0].key};
+}
+
 struct chart chart_begin(struct figure *figure, const struct panel *panel, enum figure_mark mark)
 {
-    struct chart chart = {.title = panel->heading, .mark = mark, .key = panel->rows.at[0].key};
+    struct chart chart = chart_begin_bare(figure, panel, mark);
     for (size_t i = 0; i < panel->series.count; i++) {
         const struct series *series = panel->series.at[i];
         POOL_APPEND(figure->pool, chart.traces) = (struct chart_trace){
@@ -84,9 +107,6 @@ struct chart chart_begin(struct figure *figure, const struct panel *panel, enum 
     for (size_t i = 0; i < panel->series.count; i++)
         if (panel->series.at[i] == panel->baseline)
             chart.baseline = &chart.traces.at[i];
-    if (*panel->unlike)
-        texts_intern(figure->pool, &figure->notes,
-                     pool_format(figure->pool, "Not alike: %s.", panel->unlike));
     return chart;
 }
 
@@ -129,8 +149,6 @@ void chart_add_point(struct figure *figure, struct chart *chart, struct chart_tr
     chart->x = x;
     chart->y = y;
     point.sign = note_caveat(figure, record);
-    if (record && !isnan(record->range[0]) && point.low < point.high)
-        texts_intern(figure->pool, &figure->notes, "Bands around predictions are 90% ranges.");
     POOL_APPEND(figure->pool, trace->points) = point;
 }
 
@@ -188,7 +206,8 @@ static void add_parts(struct figure *figure, const struct chart *chart, size_t p
     for (size_t part = 0; part < parts; part++) {
         const size_t first = part * traces.count / parts, end = (part + 1) * traces.count / parts;
         struct chart own = *chart;
-        own.title = pool_format(figure->pool, "%s (%zu/%zu)", chart->title, part + 1, parts);
+        own.title = pool_format(figure->pool, "%s%spart %zu of %zu", chart->title,
+                                *chart->title ? ", " : "", part + 1, parts);
         add_part(figure, own, baseline, (struct traces){traces.at + first, end - first});
     }
 }
@@ -208,9 +227,9 @@ void chart_finish(struct figure *figure, const struct chart *chart)
         add_part(figure, *chart, NULL, traces);
 }
 
-const char *chart_time_title(struct figure *figure, const struct panel *panel)
+const char *chart_axis_title(const struct figure *figure, int field)
 {
-    return pool_format(figure->pool, "%s time", record_statistics[panel->statistic]);
+    return field == FIELD_BYTES ? "message size" : figure->layout->dataset->fields[field].name;
 }
 
 bool chart_add_row(struct figure *figure, struct chart *chart, const struct record *record,

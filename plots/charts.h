@@ -9,7 +9,12 @@
 struct panels charts_choose(struct figure *figure, struct panels panels,
                             bool (*usable)(const struct record *record));
 
-/* A chart titled for the panel, with an empty trace for each of its series. */
+/* The same for kinds that compare: the panels that have rivals, unless none has. */
+struct panels charts_choose_rivalled(struct figure *figure, struct panels panels);
+
+/* A chart titled for the panel; and the same with an empty trace for each of its series. */
+struct chart chart_begin_bare(struct figure *figure, const struct panel *panel,
+                              enum figure_mark mark);
 struct chart chart_begin(struct figure *figure, const struct panel *panel, enum figure_mark mark);
 
 /* The trace of a record's series in a chart that chart_begin made for `panel`. */
@@ -31,8 +36,8 @@ bool chart_add_row(struct figure *figure, struct chart *chart, const struct reco
 /* Adds the chart to the figure without its empty traces, as several if it has too many. */
 void chart_finish(struct figure *figure, const struct chart *chart);
 
-/* "median time" */
-const char *chart_time_title(struct figure *figure, const struct panel *panel);
+/* "message size", "ranks", "fpga.clock" */
+const char *chart_axis_title(const struct figure *figure, int field);
 
 /* The kinds. */
 void charts_auto(struct figure *figure);

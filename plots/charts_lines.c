@@ -67,9 +67,7 @@ static struct ordinate read_speedup(const struct panel *panel, const struct case
 /* The axis of `field`, with one of its own ticks for each row. */
 static struct axis make_axis(struct figure *figure, const struct panel *panel, int field)
 {
-    struct axis axis = {.title = field == FIELD_BYTES
-                                     ? "message size"
-                                     : figure->layout->dataset->fields[field].name};
+    struct axis axis = {.title = chart_axis_title(figure, field)};
     bool numbers = field != FIELD_DATE; /* runs stand evenly, however many share a day */
     double first = INFINITY, last = 0;
     for (size_t i = 0; i < panel->rows.count; i++) {
@@ -107,6 +105,10 @@ static void add_reading(struct figure *figure, struct chart *chart, struct chart
         return;
     point.x = bars ? point.x : chart->x.own.at[row].value;
     chart_add_point(figure, chart, trace, point, bars ? NULL : record);
+    if (reading.low < reading.high)
+        texts_intern(figure->pool, &figure->notes,
+                     isnan(record->range[0]) ? "Intervals are at 95% confidence."
+                                             : "Predictions have 90% ranges.");
 }
 
 /* The record as it would be if it took its lower bound. That holds for the last rank to finish, and
@@ -137,7 +139,8 @@ static void add_bound(struct figure *figure, struct chart *chart, const struct p
     struct chart_trace trace = {
         series.title,
         .style = {telling ? figure->styles[like.at[0]->series->index].colour : "#777777",
-                  .stroke = STROKE_CHAIN}};
+                  .stroke = STROKE_CHAIN},
+        .order = SIZE_MAX};
     for (size_t i = 0; i < panel->rows.count; i++) {
         const struct case_row *row = &panel->rows.at[i];
         const struct record *least = NULL;
@@ -191,7 +194,11 @@ static void add_chart(struct figure *figure, const struct panel *panel, int fiel
     values.scale = bars ? SCALE_LINEAR : values.scale;
     if (values.scale == SCALE_LINEAR)
         axis_include(&values, 0);
-    chart.unity = !bars && read == read_speedup;
+    if (read == read_speedup) {
+        chart.remark = pool_format(figure->pool, "speed-up over %s",
+                                   layout_series_name(figure->layout, panel->baseline));
+        chart.unity = !bars;
+    }
     chart.x = bars ? values : make_axis(figure, panel, field);
     chart.y = bars ? chart.y : values;
     for (size_t i = 0; i < panel->rows.count; i++) {
@@ -211,10 +218,12 @@ static void add_chart(struct figure *figure, const struct panel *panel, int fiel
 static void add_times(struct figure *figure, struct panels panels, int field)
 {
     panels = charts_choose(figure, panels, NULL);
-    for (const struct panel *panel = panels.at; panel < panels.at + panels.count; panel++)
-        add_chart(
-            figure, panel, field == AXIS_NONE ? panel->axis : field, read_time,
-            (struct axis){chart_time_title(figure, panel), QUANTITY_TIME, .scale = SCALE_DECADES});
+    for (const struct panel *panel = panels.at; panel < panels.at + panels.count; panel++) {
+        const char *title =
+            pool_format(figure->pool, "%s time", record_statistics[panel->statistic]);
+        add_chart(figure, panel, field == AXIS_NONE ? panel->axis : field, read_time,
+                  (struct axis){title, QUANTITY_TIME, .scale = SCALE_DECADES});
+    }
 }
 
 void charts_auto(struct figure *figure)
@@ -247,15 +256,22 @@ void charts_sweep(struct figure *figure)
         add_times(figure, panels_along(layout, FIELD(field_first(swept))), field_first(swept));
 }
 
+/* The title of what is derived from a time. The median goes without saying. */
+static const char *derived_title(struct figure *figure, const struct panel *panel, const char *name)
+{
+    if (panel->statistic == STATISTIC_MEDIAN)
+        return name;
+    return pool_format(figure->pool, "%s (%s)", name, record_statistics[panel->statistic]);
+}
+
 static void add_rates(struct figure *figure, const char *name,
                       bool (*usable)(const struct record *record), reader *read)
 {
     const struct panels panels = charts_choose(figure, panels_by_size(figure->layout), usable);
     for (const struct panel *panel = panels.at; panel < panels.at + panels.count; panel++) {
-        const char *title =
-            pool_format(figure->pool, "%s at the %s", name, record_statistics[panel->statistic]);
         add_chart(figure, panel, panel->axis, read,
-                  (struct axis){title, QUANTITY_RATE, .scale = SCALE_LINEAR});
+                  (struct axis){derived_title(figure, panel, name), QUANTITY_RATE,
+                                .scale = SCALE_LINEAR});
     }
 }
 
@@ -272,20 +288,13 @@ void charts_bus_bandwidth(struct figure *figure)
 void charts_speedup(struct figure *figure)
 {
     const struct panels panels =
-        charts_choose(figure, panels_best(figure->layout, figure->layout->view.axis), NULL);
+        charts_choose_rivalled(figure, panels_best(figure->layout, figure->layout->view.axis));
     for (const struct panel *panel = panels.at; panel < panels.at + panels.count; panel++) {
         if (!panel->baseline)
             continue;
-        struct panel titled = *panel;
-        titled.heading =
-            pool_format(figure->pool, "%s%sover %s", panel->heading, *panel->heading ? ", " : "",
-                        layout_series_name(figure->layout, panel->baseline));
-        const bool usual = panel->statistic == STATISTIC_MEDIAN;
-        struct axis values = {usual ? "speed-up"
-                                    : pool_format(figure->pool, "speed-up in %s",
-                                                  record_statistics[panel->statistic]),
-                              QUANTITY_NUMBER, .scale = SCALE_DECADES};
+        struct axis values = {derived_title(figure, panel, "speed-up"), QUANTITY_NUMBER,
+                              .scale = SCALE_DECADES};
         axis_include(&values, 1);
-        add_chart(figure, &titled, panel->axis, read_speedup, values);
+        add_chart(figure, panel, panel->axis, read_speedup, values);
     }
 }

@@ -10,6 +10,7 @@
 #define BAR_PT 8.0
 #define ROW_GAP_PT 4.0
 #define CELL_PT 19.0 /* the height that holds a marker and a margin */
+#define CELL_GAP_PT 1.0
 #define EDGE_PT 4.0
 
 static bool has_rows(const struct chart *chart)
@@ -27,14 +28,36 @@ static double row_height_pt(struct pool *pool, const struct chart *chart, double
     return lines * LINE_PT + BAR_PT + ROW_GAP_PT;
 }
 
-double drawing_height_pt(struct pool *pool, const struct chart *chart, double width_pt)
+double drawing_height_pt(struct pool *pool, const struct chart *chart, double width_pt,
+                         double frame_pt)
 {
     const double rows = (double)chart->y.own.count;
     if (has_rows(chart))
         return BELOW_PT + rows * row_height_pt(pool, chart, width_pt);
     if (chart->mark == MARK_CELLS)
         return BELOW_PT + fmax(26, fmin(rows * CELL_PT, TALLEST_MAP_PT));
-    return BELOW_PT + fmax(100, fmin(width_pt * (chart->mark == MARK_DOTS ? 0.7 : 0.52), 190));
+    const double aspect = chart->mark == MARK_DOTS ? 0.7 : 0.52;
+    return BELOW_PT + fmin(fmax(100, width_pt * aspect), frame_pt);
+}
+
+static struct ticks y_ticks(struct pool *pool, const struct chart *chart, double height_pt)
+{
+    const struct axis y = axis_padded(chart->y);
+    return y.title ? axis_ticks(pool, &y, height_pt - BELOW_PT, false) : (struct ticks){0};
+}
+
+static double indent_pt(struct ticks y, double width_pt)
+{
+    double indent = 2 * EDGE_PT;
+    for (size_t i = 0; i < y.count; i++)
+        indent = fmax(indent, Y_TITLE_PT + fmin(lettering_width_pt(y.at[i].label), width_pt / 2));
+    return indent;
+}
+
+double drawing_indent_pt(struct pool *pool, const struct chart *chart, double width_pt)
+{
+    return indent_pt(
+        y_ticks(pool, chart, drawing_height_pt(pool, chart, width_pt, TALLEST_FRAME_PT)), width_pt);
 }
 
 /* A chart in its place. */
@@ -73,12 +96,9 @@ static void write_frame(struct drawing *drawing, struct box box)
     const struct chart *chart = drawing->chart;
     struct pool *pool = drawing->canvas->pool;
     struct box *frame = &drawing->frame;
-    *frame = (struct box){box.left + 2 * EDGE_PT, box.top, .height = box.height - BELOW_PT};
-    const struct ticks y =
-        chart->y.title ? axis_ticks(pool, &drawing->y, frame->height, false) : (struct ticks){0};
-    for (size_t i = 0; i < y.count; i++)
-        frame->left = fmax(frame->left, box.left + Y_TITLE_PT +
-                                            fmin(lettering_width_pt(y.at[i].label), box.width / 2));
+    const struct ticks y = y_ticks(pool, chart, box.height);
+    *frame =
+        (struct box){box.left + indent_pt(y, box.width), box.top, .height = box.height - BELOW_PT};
     frame->width = box.left + box.width - EDGE_PT - frame->left;
     struct ticks x = axis_ticks(pool, &drawing->x, frame->width, true);
     if (x.count) { /* the last label may reach past the frame */
@@ -91,8 +111,9 @@ static void write_frame(struct drawing *drawing, struct box box)
     fprintf(drawing->stream,
             "set lmargin at screen X(%.1f); set rmargin at screen X(%.1f)\n"
             "set tmargin at screen Y(%.1f); set bmargin at screen Y(%.1f)\n"
-            "unset logscale; unset grid\n",
-            frame->left, frame->left + frame->width, frame->top, frame->top + frame->height);
+            "unset logscale; unset grid; set border %d\n",
+            frame->left, frame->left + frame->width, frame->top, frame->top + frame->height,
+            chart->mark == MARK_CELLS ? 0 : 3);
     write_axis(drawing, 'x', &drawing->x, x);
     write_axis(drawing, 'y', &drawing->y, y);
     if (chart->mark != MARK_CELLS && !has_rows(chart))
@@ -120,15 +141,14 @@ static void write_data(const struct drawing *drawing)
     }
 }
 
-bool drawing_has_cell_texts(const struct chart *chart, double width_pt)
+bool drawing_has_cell_texts(struct pool *pool, const struct chart *chart, double width_pt)
 {
-    double widest = 0, left = 2 * EDGE_PT;
+    double widest = 0;
     for (size_t t = 0; t < chart->traces.count; t++)
         for (size_t i = 0; i < chart->traces.at[t].points.count; i++)
             if (chart->traces.at[t].points.at[i].text)
                 widest = fmax(widest, lettering_width_pt(chart->traces.at[t].points.at[i].text));
-    for (size_t i = 0; chart->y.title && i < chart->y.own.count; i++)
-        left = fmax(left, Y_TITLE_PT + lettering_width_pt(chart->y.own.at[i].label));
+    const double left = drawing_indent_pt(pool, chart, width_pt);
     return chart->mark == MARK_CELLS && widest > 0 &&
            (widest + 1) * (double)chart->x.own.count < width_pt - left - EDGE_PT &&
            CELL_PT * (double)chart->y.own.count <= TALLEST_MAP_PT;
@@ -153,7 +173,8 @@ static void write_texts(const struct drawing *drawing)
             const double x = frame->left + frame->width * axis_share(&drawing->x, point->x);
             const double y = frame->top + frame->height * (1 - axis_share(&drawing->y, point->y));
             if (point->text && drawing->cell_texts)
-                canvas_label(drawing->canvas, point->text, x, y + 4, "center");
+                canvas_label(drawing->canvas, point->text, x,
+                             y + (chart->traces.at[t].style.marker ? 4 : 0), "center");
             if (*point->sign)
                 canvas_label(drawing->canvas, point->sign,
                              x + (chart->mark == MARK_CELLS ? 4.5 : -3.5),
@@ -169,6 +190,13 @@ static void write_texts(const struct drawing *drawing)
 static double in_rows(const struct drawing *drawing, double height_pt)
 {
     return height_pt * (drawing->y.high - drawing->y.low) / drawing->frame.height;
+}
+
+/* From a cell's middle to its edge, in places. Gaps between small cells would show as stripes. */
+static double cell_reach(const struct axis *axis, double length_pt)
+{
+    const double cell_pt = length_pt / (double)axis->own.count;
+    return cell_pt < LINE_PT ? 0.5 : 0.5 - CELL_GAP_PT / 2 / cell_pt;
 }
 
 /* Begins one more element of the plot command, from a trace's data. */
@@ -187,11 +215,13 @@ static void write_area(const struct drawing *drawing, size_t t)
         begin_element(drawing, t,
                       "1:3:4 with filledcurves fillstyle transparent solid 0.2 noborder");
     } else if (chart->mark == MARK_CELLS) {
+        const double x = cell_reach(&chart->x, drawing->frame.width);
+        const double y = cell_reach(&chart->y, drawing->frame.height);
         begin_element(drawing, t,
                       pool_format(pool,
-                                  "1:2:($3-0.48):($4+0.48):($2-0.48):($2+0.48) with boxxyerror "
+                                  "1:2:($3-%.3f):($4+%.3f):($2-%.3f):($2+%.3f) with boxxyerror "
                                   "fillstyle solid %g noborder",
-                                  CELL_DENSITY));
+                                  x, x, y, y, canvas_cell_density(style)));
     } else if (has_rows(chart)) {
         const char *fill = chart->mark == MARK_STACKS      ? "1 noborder"
                            : style->stroke == STROKE_SOLID ? "0.6 border"
@@ -258,9 +288,9 @@ void drawing_write(const struct canvas *canvas, const struct chart *chart, size_
             number);
     write_data(&drawing);
     if (has_rows(chart))
-        box.height = drawing_height_pt(canvas->pool, chart, box.width);
+        box.height = drawing_height_pt(canvas->pool, chart, box.width, TALLEST_FRAME_PT);
     write_frame(&drawing, box);
-    drawing.cell_texts = drawing_has_cell_texts(chart, box.width);
+    drawing.cell_texts = drawing_has_cell_texts(canvas->pool, chart, box.width);
     write_texts(&drawing);
     fputs(chart->mark == MARK_DOTS
               ? "plot '+' using 1:($1*0.8):($1*1.2) with filledcurves fillstyle transparent solid "

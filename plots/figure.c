@@ -1,6 +1,9 @@
 #include "plots/figure.h"
 
 #include "plots/charts.h"
+#include "reports/headings.h"
+
+#include <string.h>
 
 static bool varies(const struct layout *layout, int field, field_set within)
 {
@@ -40,8 +43,8 @@ static bool always(const struct layout *layout)
 }
 
 const struct figure_kind figure_kinds[] = {
-    {"auto", "Time; a band is the 95% interval of the median.", "a result with a time", charts_auto,
-     always, 18, .bounded = true},
+    {"auto", "The time of each case.", "a result with a time", charts_auto, always, 18,
+     .bounded = true},
     {"time", "Time against message size.", "a result with a time", charts_time, .bounded = true},
     {"scaling", "Time against the number of ranks.", "a result with a time", charts_scaling,
      has_scales, 18, .bounded = true},
@@ -71,22 +74,44 @@ const struct figure_kind figure_kinds[] = {
      .overview = 6},
 };
 
-/* Charts of the same cases under other settings share a scale, or it would hide their effect. */
+/* Charts of the same cases under other settings share a scale, or it would hide their effect. So do
+ * lines on other rank counts. */
 static void share_scales(struct figure *figure)
 {
     struct chart *charts = figure->charts.at;
     for (size_t i = 0; i < figure->charts.count; i++)
         for (size_t j = 0; j < figure->charts.count; j++) {
+            const bool upright = charts[i].mark == MARK_LINES;
+            const field_set alike =
+                (FIELDS_CASE | FIELD(FIELD_MACHINE)) & ~(upright ? FIELD(FIELD_RANKS) : 0);
             if (charts[i].mark != charts[j].mark || charts[i].mark == MARK_CELLS ||
                 charts[i].mark == MARK_DOTS ||
-                record_compare(charts[i].key, charts[j].key, FIELDS_CASE | FIELD(FIELD_MACHINE)) !=
-                    0)
+                record_compare(charts[i].key, charts[j].key, alike) != 0)
                 continue;
-            const bool upright = charts[i].mark == MARK_LINES;
             const struct axis *other = upright ? &charts[j].y : &charts[j].x;
             axis_include(upright ? &charts[i].y : &charts[i].x, other->low);
             axis_include(upright ? &charts[i].y : &charts[i].x, other->high);
         }
+}
+
+static const char *with_remark(struct pool *pool, const char *title, const char *remark)
+{
+    return remark ? pool_format(pool, "%s%s%s", title, *title ? ": " : "", remark) : title;
+}
+
+static void share_titles(struct figure *figure)
+{
+    struct chart *charts = figure->charts.at;
+    struct texts titles = {0};
+    const char *remark = charts[0].remark;
+    for (size_t i = 0; i < figure->charts.count; i++) {
+        POOL_APPEND(figure->pool, titles) = charts[i].title;
+        remark =
+            remark && charts[i].remark && strcmp(remark, charts[i].remark) == 0 ? remark : NULL;
+    }
+    figure->title = with_remark(figure->pool, headings_take_shared(figure->pool, titles), remark);
+    for (size_t i = 0; i < figure->charts.count; i++)
+        charts[i].title = with_remark(figure->pool, titles.at[i], remark ? NULL : charts[i].remark);
 }
 
 static void list_styles(struct pool *pool, const struct chart *chart, struct style_list *styles)
@@ -123,9 +148,7 @@ int figure_make(struct figure *figure, const struct figure_kind *kind, const str
                               .most_charts = most_charts,
                               .bounded = bounded};
     const struct records records = layout->records;
-    size_t timeless = 0;
-    for (size_t i = 0; i < records.count; i++)
-        timeless += !records.at[i]->ok;
+    const size_t timeless = records.count - records_timed(figure->pool, records).count;
     if (timeless)
         texts_add(figure->pool, &figure->warnings,
                   "%zu of %zu results are unsupported, skipped or failed, and are not drawn",
@@ -133,10 +156,11 @@ int figure_make(struct figure *figure, const struct figure_kind *kind, const str
     if (layout->source)
         texts_add(figure->pool, &figure->notes, "All series are %s.", layout->source);
     kind->fill(figure);
-    separate_styles(figure);
-    share_scales(figure);
     if (figure->charts.count == 0)
         return error_input(error, "nothing to draw: the kind '%s' needs %s", kind->name,
                            kind->needs);
+    separate_styles(figure);
+    share_scales(figure);
+    share_titles(figure);
     return 0;
 }

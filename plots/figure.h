@@ -16,7 +16,7 @@ struct point {
 struct chart_trace {
     const char *name;
     struct style style;
-    size_t order; /* keeps a model with its measurement when a chart is split */
+    size_t order; /* in a legend or a split chart; it keeps a model with its measurement */
     struct {
         struct point *at;
         size_t count;
@@ -39,6 +39,8 @@ enum figure_mark {
 
 struct chart {
     const char *title;
+    const char
+        *remark; /* on what it shows; optional, and a part of a title once the figure is made */
     enum figure_mark mark;
     struct axis x, y;
     const struct record *key; /* of its first case */
@@ -60,6 +62,7 @@ struct figure {
     size_t most_charts;
     bool bounded; /* lower bounds are drawn */
     struct texts bound_names;
+    const char *title; /* what all its charts share, and their own titles leave out */
     struct {
         struct chart *at;
         size_t count;

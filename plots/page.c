@@ -2,10 +2,12 @@
 
 #include "common/embedded.h"
 #include "common/file.h"
+#include "common/names.h"
 #include "common/numbers.h"
 #include "plots/charts.h"
 #include "plots/gnuplot.h"
 #include "reports/csv.h"
+#include "reports/rates.h"
 #include "reports/report.h"
 #include "reports/sections.h"
 
@@ -46,8 +48,8 @@ static bool illustrate(struct page *page, const struct figure_kind *kind,
     if (page->trouble ||
         figure_make(&own->figure, kind, layout, kind->overview, bounded, page->error) < 0)
         return false;
-    if (layout != page->layout && own->figure.charts.count == 1)
-        own->figure.charts.at[0].title = ""; /* which stands above it already */
+    if (layout != page->layout)
+        own->figure.title = ""; /* which stands above it already */
     const struct picture picture = {&own->figure, &terminals[TERMINAL_SVG], .width_pt = width_pt};
     if (gnuplot_draw(&picture, &own->svg, page->error) < 0)
         page->trouble = page->error->text;
@@ -70,6 +72,18 @@ static void write_figure(struct writer *writer, const struct illustration *own)
     for (size_t i = 0; i < own->figure.warnings.count; i++)
         write_between(writer, "<p class=\"note\">", own->figure.warnings.at[i], "</p>\n");
     fputs("</figure>\n", writer->stream);
+}
+
+/* For the kinds that belong with a part of the page, and are not folded away. */
+static void write_overview(struct writer *writer, const struct page *page,
+                           void (*fill)(struct figure *figure))
+{
+    for (size_t i = 0; i < page->overview_count; i++)
+        if (page->overviews[i].figure.kind->fill == fill) {
+            fputs("<div class=\"wide\">\n", writer->stream);
+            write_figure(writer, &page->overviews[i]);
+            fputs("</div>\n", writer->stream);
+        }
 }
 
 static void begin_part(struct writer *writer, struct page *page, const char *title)
@@ -104,6 +118,13 @@ static void write_folded(struct writer *writer, const char *title, section *cons
     fputs("</details>\n", writer->stream);
 }
 
+/* A stream is known by its bandwidth, and anything else by its time. */
+static const struct figure_kind *kind_beside(const struct panel *panel)
+{
+    const bool stream = rate_is_stream(panel->records.at[0]) && panel->axis == FIELD_BYTES;
+    return &figure_kinds[stream ? names_index(NAMES(figure_kinds), "bandwidth") : 0];
+}
+
 /* A panel with no figure is folded away whole. */
 static void write_panel(struct writer *writer, struct page *page, const struct panel *panel,
                         bool shown)
@@ -115,7 +136,7 @@ static void write_panel(struct writer *writer, struct page *page, const struct p
     write_between(writer, shown ? "<h3>" : "<details><summary>", panel->heading,
                   shown ? "</h3>\n" : "</summary>\n");
     fputs("<div class=\"pair\">\n", writer->stream);
-    if (shown && illustrate(page, figure_kinds, &layout, BESIDE_PT, &own))
+    if (shown && illustrate(page, kind_beside(panel), &layout, BESIDE_PT, &own))
         write_figure(writer, &own);
     fputs("<div>\n", writer->stream);
     section_times(writer, &layout);
@@ -144,6 +165,8 @@ static void write_collectives(struct writer *writer, struct page *page)
                 POOL_APPEND(layout->pool, own) = panels.at[i];
         begin_part(writer, page,
                    layout_rename(layout, record_text(group->at[0], FIELD_COLLECTIVE)));
+        if (record_is(group->at[0], FIELD_COLLECTIVE, "pairs"))
+            write_overview(writer, page, charts_matrix);
         for (size_t i = 0; i < own.count; i++)
             write_panel(writer, page, &own.at[i],
                         i * quota / own.count != (i + 1) * quota / own.count);
@@ -155,13 +178,14 @@ static void write_overviews(struct writer *writer, struct page *page)
     bool begun = false;
     for (const struct illustration *own = page->overviews;
          own < page->overviews + page->overview_count; own++) {
-        if (own->figure.kind == figure_kinds || own->figure.kind->fill == charts_program)
+        const struct figure_kind *kind = own->figure.kind;
+        if (kind->fill == charts_auto || kind->fill == charts_program ||
+            kind->fill == charts_matrix)
             continue;
         if (!begun)
             begin_part(writer, page, "More figures");
         begun = true;
-        write_between(writer, "<details class=\"wide\"><summary>", own->figure.kind->caption,
-                      "</summary>\n");
+        write_between(writer, "<details class=\"wide\"><summary>", kind->caption, "</summary>\n");
         write_figure(writer, own);
         fputs("</details>\n", writer->stream);
     }
@@ -170,10 +194,10 @@ static void write_overviews(struct writer *writer, struct page *page)
 /* All that follows the list of contents. */
 static void write_parts(struct writer *writer, struct page *page)
 {
-    static section *const first[] = {section_break_even, section_assumptions, section_model_error};
-    for (size_t i = 0; i < LENGTH(first); i++)
-        write_part(writer, page, first[i]);
+    write_part(writer, page, section_break_even);
     write_collectives(writer, page);
+    write_part(writer, page, section_model_error);
+    write_part(writer, page, section_assumptions);
     write_overviews(writer, page);
     begin_part(writer, page, "Method");
     write_folded(writer, "How the times were got", (section *const[]){section_method, NULL},
@@ -192,10 +216,10 @@ static void write_opening(struct writer *writer, const struct page *page)
             embedded_text("plots/styles/page.css"));
     section_profile(writer, page->layout);
     section_forecast(writer, page->layout);
-    for (size_t i = 0; i < page->overview_count; i++)
-        if (page->overviews[i].figure.kind->fill == charts_program)
-            write_figure(writer, &page->overviews[i]);
+    write_overview(writer, page, charts_program);
+    fputs("<div class=\"verdicts\">\n", writer->stream);
     section_summary(writer, page->layout);
+    fputs("</div>\n", writer->stream);
     section_suspects(writer, page->layout);
     fputs("</div>\n<div class=\"warnings\">\n", writer->stream);
     section_warnings(writer, page->layout);

@@ -19,6 +19,7 @@ struct style {
     const char *colour; /* "#rrggbb" */
     int marker;         /* gnuplot's point type; 0 for none */
     enum stroke stroke;
+    double darkness;  /* of a cell of a map in greyscale, from 0 to 1; its marker is black */
     const char *name; /* of its series, which a model shares with its measurement; optional */
 };
 

@@ -333,3 +333,11 @@ const char *forecast_case_name(struct pool *pool, const struct job_forecast *for
         texts_add(pool, &words, "of %.0f nodes", forecast_number(one, "nodes"));
     return texts_join(pool, words, " ");
 }
+
+const char *estimate_time_text(struct pool *pool, struct estimate ns, double rest_ns)
+{
+    if (isnan(rest_ns))
+        return "";
+    return pool_format(pool, "%s [%s, %s]", units_time(pool, rest_ns + ns.value),
+                       units_time(pool, rest_ns + ns.low), units_time(pool, rest_ns + ns.high));
+}

@@ -60,4 +60,7 @@ const char *forecast_case_name(struct pool *pool, const struct job_forecast *for
 /* A number of an application or of one of its cases, or NAN. */
 double forecast_number(const json_t *object, const char *key);
 
+/* "739 ms [688 ms, 821 ms]", with `rest_ns` added to each; "" if that is NAN. */
+const char *estimate_time_text(struct pool *pool, struct estimate ns, double rest_ns);
+
 #endif

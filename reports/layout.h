@@ -56,6 +56,9 @@ int layout_make(struct layout *layout, struct dataset *dataset, const struct vie
 /* A series' title, or just its name where the one source of all is said once. */
 const char *layout_series_name(const struct layout *layout, const struct series *series);
 
+/* "TITLE (modelled)", where all results have one source. */
+const char *layout_with_source(const struct layout *layout, const char *title);
+
 /* A name as --rename wants it. */
 const char *layout_rename(const struct layout *layout, const char *name);
 

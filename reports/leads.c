@@ -3,7 +3,8 @@
 #include <math.h>
 
 enum {
-    MOST_TALLIED = 24,
+    MOST_TALLIED = 24, /* series */
+    MOST_TALLIES = 6,  /* machines */
 };
 
 /* The series that clearly beats a rival in a row, or NULL. */
@@ -61,10 +62,9 @@ struct leads leads_find(struct pool *pool, const struct panel *whole)
     return leads;
 }
 
-const char *leads_tally(const struct layout *layout, struct panels panels)
+/* NULL if there is little to count. */
+static const char *count_wins(const struct layout *layout, struct panels panels)
 {
-    if (panels.count < 2)
-        return NULL;
     struct pool *pool = layout->pool;
     size_t *wins = POOL_NEW(pool, size_t, layout->series.count), cases = 0, ties = 0;
     for (size_t p = 0; p < panels.count; p++)
@@ -88,7 +88,29 @@ const char *leads_tally(const struct layout *layout, struct panels panels)
     }
     if (ties)
         texts_add(pool, &parts, "there is no clear winner in %zu", ties);
-    if (cases < 2)
+    if (panels.count < 2 || cases < 2)
         return NULL;
-    return pool_format(pool, "Of %zu cases with rivals, %s.", cases, texts_join(pool, parts, ", "));
+    return pool_format(pool, "%zu cases with rivals, %s.", cases, texts_join(pool, parts, ", "));
+}
+
+void leads_tally(const struct layout *layout, struct panels panels, struct texts *lines)
+{
+    const field_set machine =
+        layout->case_fields & FIELD(FIELD_MACHINE) & ~FIELD(layout->view.axis);
+    size_t tallies = 0;
+    for (size_t first = 0, end = 0; first < panels.count && tallies < MOST_TALLIES; first = end) {
+        const struct record *key = panels.at[first].rows.at[0].key;
+        while (end < panels.count &&
+               record_compare(key, panels.at[end].rows.at[0].key, machine) == 0)
+            end++;
+        const char *wins = count_wins(layout, (struct panels){panels.at + first, end - first});
+        if (!wins)
+            continue;
+        if (end - first == panels.count || !key->value[FIELD_MACHINE])
+            texts_add(layout->pool, lines, "Of %s", wins);
+        else
+            texts_add(layout->pool, lines, "On %s, of %s",
+                      layout_rename(layout, record_text(key, FIELD_MACHINE)), wins);
+        tallies++;
+    }
 }

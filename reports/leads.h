@@ -22,7 +22,8 @@ struct leads {
 
 struct leads leads_find(struct pool *pool, const struct panel *whole);
 
-/* A sentence that counts each series' wins over several panels; NULL if there are too few. */
-const char *leads_tally(const struct layout *layout, struct panels panels);
+/* Adds a sentence that counts each series' wins over several panels. Each machine has its own, as
+ * their series did not meet. The panels are those of panels_best. */
+void leads_tally(const struct layout *layout, struct panels panels, struct texts *lines);
 
 #endif

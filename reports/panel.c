@@ -125,7 +125,8 @@ static field_set find_unknown_placement(struct records records)
 }
 
 /* A title always says where the ranks were. A heading counts nodes unless there is one rank on each
- * or one node for all, and no other panel differs in that. */
+ * or one node for all, and no other panel differs in that. It names a pair of ranks only if another
+ * panel has a different one. */
 static void describe_placement(const struct layout *layout, struct records records,
                                field_set unlike, struct texts *title, struct texts *heading)
 {
@@ -138,7 +139,20 @@ static void describe_placement(const struct layout *layout, struct records recor
     placement_describe(layout->pool, records, fields, title);
     if (!(layout->case_fields & FIELDS_NODE_COUNTS) && placement_is_plain(records))
         fields &= ~FIELDS_NODE_COUNTS;
+    if (!(layout->case_fields & FIELD(FIELD_PAIR)))
+        fields &= ~FIELD(FIELD_PAIR);
     placement_describe(layout->pool, records, fields, heading);
+}
+
+/* A result has no value for a disturbance that it lacks, which is worth saying beside panels that
+ * have it. NULL for any other field. */
+static const char *describe_absence(const struct layout *layout, int field)
+{
+    if (!(layout->case_fields & FIELD(field)))
+        return NULL;
+    const char *name = layout->dataset->fields[field].name;
+    const bool disturbance = strcmp(name, "noise") == 0 || strcmp(name, "skew") == 0;
+    return disturbance ? pool_format(layout->pool, "no %s", name) : NULL;
 }
 
 static void describe(const struct layout *layout, struct panel *panel, struct records records,
@@ -163,10 +177,12 @@ static void describe(const struct layout *layout, struct panel *panel, struct re
         rest &= ~FIELD(field);
         if (field == FIELD_MACHINE)
             describe_placement(layout, records, unlike, &title, &heading);
-        if (!value || (hidden & FIELD(field)))
+        const char *text = value ? dataset_describe(layout->dataset, field, value)
+                                 : describe_absence(layout, field);
+        if (!text || (hidden & FIELD(field)))
             continue;
-        const char *text = dataset_describe(layout->dataset, field, value);
-        const bool telling = (layout->settings & FIELD(field)) || !is_usual(layout, field, value);
+        const bool telling =
+            !value || (layout->settings & FIELD(field)) || !is_usual(layout, field, value);
         if (telling || i < LENGTH(leading))
             POOL_APPEND(layout->pool, title) = text;
         if (telling)
@@ -295,6 +311,20 @@ const char *panel_place(const struct panel *panel, size_t row)
 {
     const struct value *value = panel->rows.at[row].key->value[panel->axis];
     return value ? value->shown : "default";
+}
+
+void panel_note_unlike(struct pool *pool, const struct panel *panel, struct texts *notes)
+{
+    if (*panel->unlike)
+        texts_intern(pool, notes, pool_format(pool, "Not alike: %s.", panel->unlike));
+}
+
+bool panel_has_rivals(const struct panel *panel)
+{
+    for (size_t i = 0; i < panel->rows.count; i++)
+        if (count_timed(panel->rows.at[i].records, panel->statistic) > 1)
+            return true;
+    return false;
 }
 
 const char *panel_title(const struct layout *layout, const struct panel *panel, const char *subject)

@@ -42,6 +42,12 @@ const char *panel_axis_name(const struct layout *layout, const struct panel *pan
 /* A row's value on the axis. */
 const char *panel_place(const struct panel *panel, size_t row);
 
+/* Adds a note on the settings in which its series differ, if they do and `notes` lacks it. */
+void panel_note_unlike(struct pool *pool, const struct panel *panel, struct texts *notes);
+
+/* Whether some case has two times to compare. */
+bool panel_has_rivals(const struct panel *panel);
+
 /* "allreduce, 8 ranks: SUBJECT" */
 const char *panel_title(const struct layout *layout, const struct panel *panel,
                         const char *subject);

@@ -137,16 +137,22 @@ static struct column make_column(struct pool *pool, const struct panel *panel,
     return column;
 }
 
+static void note_untimed(const struct layout *layout, const struct panel *panel,
+                         const struct series *series, struct pick_stretches all,
+                         struct table *table)
+{
+    for (const struct pick_stretch *own = all.at; own < all.at + all.count; own++)
+        if (!own->ran)
+            texts_add(layout->pool, &table->notes, "%s%s is %s", series->title,
+                      all.count == 1 ? "" : panel_span(layout, panel, own->first, own->last),
+                      own->text);
+}
+
 void pick_note_untimed(const struct layout *layout, const struct panel *panel, struct table *table)
 {
-    for (size_t s = 0; s < panel->series.count; s++) {
-        const struct pick_stretches all = find_stretches(layout->pool, panel, panel->series.at[s]);
-        for (const struct pick_stretch *own = all.at; own < all.at + all.count; own++)
-            if (!own->ran)
-                texts_add(layout->pool, &table->notes, "%s%s is %s", panel->series.at[s]->title,
-                          all.count == 1 ? "" : panel_span(layout, panel, own->first, own->last),
-                          own->text);
-    }
+    for (size_t s = 0; s < panel->series.count; s++)
+        note_untimed(layout, panel, panel->series.at[s],
+                     find_stretches(layout->pool, panel, panel->series.at[s]), table);
 }
 
 struct table pick_note_panel(const struct layout *layout, const struct panel *panel,
@@ -177,7 +183,8 @@ struct table pick_note_panel(const struct layout *layout, const struct panel *pa
         if (tabulated)
             POOL_APPEND(pool, second.columns) = make_column(pool, panel, series);
     }
-    pick_note_untimed(layout, panel, table);
+    for (size_t s = 0; s < panel->series.count; s++)
+        note_untimed(layout, panel, panel->series.at[s], all[s], table);
     return second;
 }
 
@@ -193,7 +200,7 @@ void pick_note_records(const struct layout *layout, struct table *table)
                 texts_intern(pool, &picks, pick);
         }
         if (picks.count > MOST_IN_A_SENTENCE)
-            picks.at[MOST_IN_A_SENTENCE] = "and others, which the tables of times give";
+            picks.at[MOST_IN_A_SENTENCE] = "and others";
         if (picks.count)
             texts_add(pool, &table->notes, "%s ran %s.",
                       layout_series_name(layout, group->at[0]->series),

@@ -146,6 +146,15 @@ struct groups records_group(struct pool *pool, struct records records, field_set
     return groups;
 }
 
+struct records records_timed(struct pool *pool, struct records records)
+{
+    struct records timed = {0};
+    for (size_t i = 0; i < records.count; i++)
+        if (records.at[i]->ok)
+            POOL_APPEND(pool, timed) = records.at[i];
+    return timed;
+}
+
 const struct value *records_value(struct records records, int field)
 {
     for (size_t i = 0; i < records.count; i++)

@@ -147,6 +147,9 @@ int record_compare(const struct record *a, const struct record *b, field_set fie
 /* Sorted groups of the records that agree in `fields`. Within one they keep the files' order. */
 struct groups records_group(struct pool *pool, struct records records, field_set fields);
 
+/* Those that are `ok`. */
+struct records records_timed(struct pool *pool, struct records records);
+
 /* The first value that any of them has for `field`, or NULL. */
 const struct value *records_value(struct records records, int field);
 

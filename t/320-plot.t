@@ -40,7 +40,8 @@ my $sweep =
 subtest 'kinds' => sub {
     my %expected = (
         auto => [
-            'barrier, local',
+            'local',
+            'barrier',
             'ranks',
             'message size',
             '1 KiB',
@@ -48,11 +49,11 @@ subtest 'kinds' => sub {
             'host:ring (measured)',
             'host:ring (modelled)'
         ],
-        time         => [ 'allreduce, 64 ranks, local', 'median time' ],
-        scaling      => [ 'allreduce, 1 MiB, local',    '64' ],
+        time         => [ 'allreduce, 64 ranks', 'median time' ],
+        scaling      => [ 'allreduce, 1 MiB',    '64' ],
         bandwidth    => ['1 GB/s'],
         speedup      => ['speed-up'],
-        winner       => [ 'fpga (modelled)',  "1.9\xc3\x97" ],
+        winner       => [ 'fpga (modelled)',  '1.9' ],
         distribution => [ 'share of samples', '100%' ],
         breakdown    => [ 'wire',             "fpga (modelled): 1 \xc2\xb5s" ],
         model        => [ 'measured time',    'allreduce, local: median error 10%' ],
@@ -124,7 +125,7 @@ subtest 'styles' => sub {
         'and under --where'
     );
     my $texts = texts($many);
-    is( scalar( () = $texts =~ m{\(\d/4\)}g ), 4, 'twenty series take four panels' );
+    is( scalar( () = $texts =~ /part \d of 4/g ), 4, 'twenty series take four panels' );
     is( scalar( () = $texts =~ /^x1$/mg ), 4, 'each with the baseline' );
     is( scalar( () = $texts =~ /^x\d+$/mg ), 19 + 4, 'and all are named' );
 };
@@ -135,7 +136,7 @@ subtest 'many panels' => sub {
         return result_file( map { measured( 'host', 1000, bytes => $_ ) } 1 .. $count );
     };
     my $all = texts( $sizes->(40), '--kind', 'distribution' );
-    is( scalar( () = $all =~ /^allreduce/mg ), 40, 'are all drawn' );
+    is( scalar( () = $all =~ /^\d+ B$/mg ), 40, 'are all drawn' );
     like( texts( $sizes->(50), '--kind', 'distribution' ), qr/42 of 50 panels/, 'or it says so' );
 };
 

@@ -106,6 +106,9 @@ subtest 'swept sizes' => sub {
         qr/about 41.9 KiB \(between 32 KiB and 64 KiB\)/,
         'have units'
     );
+    my $latex = report( result_file(@results), qw(--format latex --show break-even --caption Mine) );
+    like( $latex, qr/\\begin\{table\}.*of switch over host/s, 'the table fits a column' );
+    like( $latex, qr/Mine.*switch.buffer.*\(modelled\)/s,    'a caption does not hide what it holds' );
 };
 
 subtest 'colours' => sub {
@@ -124,6 +127,38 @@ subtest 'speed-ups and winners' => sub {
           1 .. 4 );
     like( script( $gain, qw(--kind speedup --size column) ), qr/ytics.*"2".*"3".*"4"/, 'ticks' );
     like( script( $gain, qw(--kind winner) ), qr/runner-up/, 'a map explains its numbers' );
+};
+
+subtest 'several panels' => sub {
+    my @results;
+    for my $ranks ( 2, 4, 8, 16, 32 ) {
+        push @results, map { modelled( 'host', $ranks * $_, ranks => $ranks, bytes => $_ ) } 1 .. 4;
+    }
+    my $script = script( result_file(@results), qw(--size column) );
+    like( $script, qr/label "allreduce, local".*label "2 ranks"/s, 'what they share is said once' );
+    is( scalar( uniq $script =~ /^set yrange (.*)/mg ), 1, 'rank counts share a scale' );
+    cmp_ok( ( $script =~ /height = ([\d.]+)/ )[0], '<', 626, 'five fit the height of a column' );
+
+    my $noisy = result_file( map { modelled( 'host', 1, conditions => $_ ) } {}, { noise => '1ms:2us' } );
+    like( script($noisy), qr/label "no noise"/, 'the quiet one is named' );
+};
+
+subtest 'a figure claims no more than is known' => sub {
+    like( script( result_file( measured( 'host', 900 ) ) ), qr/95% confidence/, 'it explains intervals' );
+    unlike( script($file), qr/confidence/, 'where it has some' );
+    my $partly = result_file( modelled( 'host', 2 ), modelled( 'fpga', 1 ),
+        modelled( 'host', 1, collective => 'scan' ) );
+    unlike( script( $partly, '--kind', $_ ), qr/scan/, "$_ needs rivals" ) for qw(winner speedup);
+};
+
+subtest 'a map of winners runs along a sweep' => sub {
+    my @results;
+    for my $mhz ( 100, 400 ) {
+        my @swept = ( set => { 'fpga.clock' => "${mhz}MHz" } );
+        push @results, modelled( 'host', 1000, @swept ), modelled( 'fpga', 2e5 / $mhz, @swept );
+    }
+    my $script = script( result_file(@results), qw(--kind winner) );
+    like( $script, qr/xtics \("100 MHz" 0, "400 MHz" 1\)/, 'in one panel' );
 };
 
 subtest 'many rivals are ranked' => sub {
@@ -149,12 +184,24 @@ subtest 'the summary' => sub {
     like( $text, qr/host +1.25\S+ over torus +1.50\S+ over switch +4 us/, 'who wins' );
 };
 
+subtest 'the summary keeps apart what did not meet' => sub {
+    my @results;
+    for my $collective (qw(bcast reduce)) {
+        my @case = ( collective => $collective );
+        push @results, modelled( 'host', 1, @case, machine => 'a' ), modelled( 'fpga', 2, @case, machine => 'a' ),
+          map { modelled( $_, 7 - length, @case, machine => 'b' ) } qw(host torus peach);
+    }
+    my $text = report( result_file(@results), qw(--show summary) );
+    like( $text, qr/On a, of 2 cases with rivals, host \S+ wins 2[.]/, 'wins are counted by machine' );
+    like( $text, qr/no clear winner: torus or peach/, 'a draw names those that are in it' );
+};
+
 subtest 'the page says how much rests on assumed values' => sub {
     succeeds( qw(run --machine fat-tree-cluster --ranks 4 --collective barrier --backend),
         'host:dissemination,fpga:tree', '-o', scratch('assumed.json') );
     like(
         report( scratch('assumed.json'), qw(--format html) ),
-        qr/values are assumed.*could reverse.* of the 1 tried.*<nav>/s,
+        qr/values are assumed.*Of 1 modelled verdict tried.*<nav>/s,
         'before the contents'
     );
 };

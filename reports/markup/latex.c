@@ -4,9 +4,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#define LETTER_PT                                                                                  \
-    4.25 /* a digit of Computer Modern at \footnotesize; most letters are narrower                 \
-          */
+/* A digit of Computer Modern at \footnotesize; most letters are narrower. */
+#define LETTER_PT 4.25
 
 enum {
     FLOATS_AT_ONCE = 12, /* LaTeX stops when too many are waiting for a page */
@@ -160,6 +159,8 @@ static void write_latex_table(struct writer *writer, const struct table *table)
           "\\dimen0=\\wd0 \\ifdim\\dimen0<.6\\linewidth\\dimen0=.6\\linewidth\\fi\n"
           "\\usebox0\\par\\smallskip\\parbox{\\dimen0}{\\raggedright\n",
           writer->stream);
+    if (caption.text != table->title) /* which may be all that says "modelled" */
+        write_between(writer, "", table->title, ".\\par\n");
     for (size_t i = 0; i < table->notes.count; i++)
         write_between(writer, "", table->notes.at[i], "\\par\n");
     fprintf(writer->stream, "}\n\\end{table%s}\n\n", narrow ? "" : "*");

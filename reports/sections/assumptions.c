@@ -9,11 +9,16 @@
 #define BRIEF_BUDGET_S 5.0
 #define FULL_BUDGET_S 300.0
 
+enum {
+    FRAGILE_FACTOR = 2,
+};
+
 struct verdict_trials {
     const struct layout *layout;
     struct table table;
     double budget_s;
-    size_t tried, reversible, passed_over;
+    size_t tried, passed_over;
+    size_t reversible, fragile; /* the second within FRAGILE_FACTOR */
 };
 
 static int compare_distances(const void *first, const void *second)
@@ -37,7 +42,8 @@ static void add_verdict(struct verdict_trials *inquiry, const struct case_row *r
     inquiry->tried++;
     inquiry->reversible += found.count > 0;
     const field_set fields = (FIELDS_CASE | layout->settings) & layout->case_fields;
-    const char *place = dataset_describe_record(layout->dataset, row->key, fields);
+    const char *place =
+        layout_rename(layout, dataset_describe_record(layout->dataset, row->key, fields));
     const char *verdict =
         pool_format(pool, "%s over %s, %s times", winner->series->name, rival->series->name,
                     ratio_number(pool, rival->time.median / winner->time.median));
@@ -46,6 +52,7 @@ static void add_verdict(struct verdict_trials *inquiry, const struct case_row *r
         return;
     }
     qsort(found.at, found.count, sizeof *found.at, compare_distances);
+    inquiry->fragile += fabs(log(found.at[0].factor)) <= log(FRAGILE_FACTOR);
     for (const struct reversal *one = found.at; one < found.at + found.count; one++) {
         const bool first = one == found.at;
         table_add_row(pool, &inquiry->table,
@@ -91,9 +98,10 @@ static void write_assumptions(struct writer *writer, const struct layout *layout
     }
     if (inquiry.tried > 0)
         texts_add(pool, &writer->gist,
-                  "Modelled verdicts that one assumed value could reverse, if it were wrong by up "
-                  "to %d times: %zu of the %zu tried. See Assumptions.",
-                  REVERSAL_MOST_FACTOR, inquiry.reversible, inquiry.tried);
+                  "Of %zu modelled verdict%s tried, one assumed value could reverse %zu if it were "
+                  "wrong by up to %d times, and %zu if by up to %d times. See Assumptions.",
+                  inquiry.tried, inquiry.tried == 1 ? "" : "s", inquiry.fragile, FRAGILE_FACTOR,
+                  inquiry.reversible, REVERSAL_MOST_FACTOR);
     texts_add(pool, &inquiry.table.notes,
               "Each case is the middle one of those that its winner wins in a row. One assumed "
               "value at a time is made up to %d times higher and lower.",

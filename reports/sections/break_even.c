@@ -5,6 +5,7 @@
 #include "reports/sections.h"
 
 #include <math.h>
+#include <string.h>
 
 /* One series against the best that can be done without it, along a panel. */
 struct duel {
@@ -135,6 +136,19 @@ static void add_panel(const struct layout *layout, const struct panel *panel, fi
     }
 }
 
+/* If every row sets the same two against each other, a note can say so in place of two columns. */
+static void note_lone_duel(struct pool *pool, struct table *table)
+{
+    const struct texts own = table->columns.at[1].cells, rivals = table->columns.at[2].cells;
+    for (size_t i = 1; i < own.count; i++)
+        if (strcmp(own.at[i], own.at[0]) != 0 || strcmp(rivals.at[i], rivals.at[0]) != 0)
+            return;
+    if (own.count > 0)
+        texts_add(pool, &table->notes, "Speed-ups are of %s over %s.", own.at[0], rivals.at[0]);
+    for (size_t i = 0; i < own.count; i++)
+        own.at[i] = rivals.at[i] = "";
+}
+
 /* What all its rows share stands in the title, so that the table fits a column of a paper. */
 static void write_sweep(struct writer *writer, const struct layout *whole, int axis)
 {
@@ -156,16 +170,16 @@ static void write_sweep(struct writer *writer, const struct layout *whole, int a
     const field_set telling = records_varying(keys, named, true);
     const char *shared = layout_rename(
         &layout, dataset_describe_record(layout.dataset, keys.at[0], named & ~telling));
-    struct table table = {
-        .title = pool_format(pool, "Break-even in %s%s%s%s",
-                             layout_rename(&layout, layout.dataset->fields[axis].name),
-                             *shared ? ": " : "", shared,
-                             layout.source ? pool_format(pool, " (%s)", layout.source) : "")};
+    const char *key = layout_rename(&layout, layout.dataset->fields[axis].name);
+    const char *title = pool_format(pool, "Break-even in %s%s%s", key, *shared ? ": " : "", shared);
+    struct table table = {.title = layout_with_source(&layout, title)};
     const char *titles[] = {"<case", "<backend", "<against", "speed-up", "<break-even", NULL};
     table_add_columns(pool, &table, titles);
     for (size_t i = 0; i < panels.count; i++)
         if (panels.at[i].axis != AXIS_NONE)
             add_panel(&layout, &panels.at[i], telling, &table);
+    if (writer->markup->floats)
+        note_lone_duel(pool, &table);
     table_drop_empty(&table);
     pick_note_records(&layout, &table);
     write_table(writer, &table);

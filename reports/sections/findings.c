@@ -114,8 +114,7 @@ static struct texts describe_panel(const struct layout *layout, const struct pan
         texts_add(pool, &parts, "Crossover %s.", texts_join(pool, crossovers, ", "));
     outliers_describe(layout, whole, &parts);
     add_room(layout, whole, &parts);
-    if (*panel->unlike)
-        texts_add(pool, &parts, "Not alike: %s.", panel->unlike);
+    panel_note_unlike(pool, panel, &parts);
     return parts;
 }
 
@@ -123,9 +122,7 @@ void section_findings(struct writer *writer, const struct layout *layout)
 {
     const struct panels panels = panels_best(layout, layout->view.axis);
     struct texts findings = {0};
-    const char *tally = leads_tally(layout, panels);
-    if (tally)
-        POOL_APPEND(layout->pool, findings) = tally;
+    leads_tally(layout, panels, &findings);
     if (panels.count > MOST_FINDINGS)
         texts_add(layout->pool, &findings,
                   "These are the first %d of %zu tables; --where chooses others.", MOST_FINDINGS,
@@ -153,8 +150,7 @@ static void write_winners(struct writer *writer, const struct layout *layout,
                             NULL};
     table_add_columns(pool, &table, titles + lone);
     texts_add(pool, &table.notes, "The margin is the next one's time over the winner's.");
-    if (*panel->unlike)
-        texts_add(pool, &table.notes, "Not alike: %s.", panel->unlike);
+    panel_note_unlike(pool, panel, &table.notes);
     for (size_t i = 0; i < panel->rows.count; i++) {
         const struct ranking ranking = case_row_rank(&panel->rows.at[i], panel->statistic);
         if (!ranking.second)

@@ -13,14 +13,6 @@ enum {
     MOST_DETAILED = 3, /* forecasts that have a table of their cases */
 };
 
-static const char *time_range(struct pool *pool, struct estimate ns, double rest_ns)
-{
-    if (isnan(rest_ns))
-        return "";
-    return pool_format(pool, "%s [%s, %s]", units_time(pool, rest_ns + ns.value),
-                       units_time(pool, rest_ns + ns.low), units_time(pool, rest_ns + ns.high));
-}
-
 static const char *speedup_text(struct pool *pool, struct estimate speedup)
 {
     if (!isfinite(speedup.low) || !isfinite(speedup.high))
@@ -100,13 +92,13 @@ static void write_answer(struct writer *writer, const struct layout *layout,
         const struct estimate ns = line->collectives_ns;
         const struct estimate gain = {wall_ns / (rest_ns + ns.value), wall_ns / (rest_ns + ns.high),
                                       wall_ns / (rest_ns + ns.low)};
-        table_add_row(
-            pool, &table,
-            (const char *[]){line_name(layout, line),
-                             isnan(rest_ns) ? time_range(pool, ns, 0) : units_time(pool, ns.value),
-                             time_range(pool, ns, rest_ns),
-                             i > 0 ? speedup_text(pool, line->speedup) : "",
-                             like ? speedup_text(pool, gain) : ""});
+        table_add_row(pool, &table,
+                      (const char *[]){line_name(layout, line),
+                                       isnan(rest_ns) ? estimate_time_text(pool, ns, 0)
+                                                      : units_time(pool, ns.value),
+                                       estimate_time_text(pool, ns, rest_ns),
+                                       i > 0 ? speedup_text(pool, line->speedup) : "",
+                                       like ? speedup_text(pool, gain) : ""});
         note_gaps(layout, forecast, line, true, &table.notes);
         if (line->first)
             note_gaps(layout, forecast, line, false, &table.notes);
@@ -258,16 +250,14 @@ static void note_assumptions(struct pool *pool, const struct job_forecast *forec
         texts_intern(
             pool, lines,
             "Calls often take longer in a program than in a benchmark. To allow for that, run this "
-            "workload "
-            "on the profiled machine with -o FILE, and then give FILE as the workload.");
+            "workload on the profiled machine with -o FILE, and then give FILE as the workload.");
     if (is_scaled(forecast))
         texts_intern(
             pool, lines,
             pool_format(pool,
                         "Scaling from %.0f ranks assumes that each rank works as long and makes "
-                        "the same calls of the "
-                        "same sizes (weak scaling). A communicator of all ranks grows with the "
-                        "job, and the others do not.",
+                        "the same calls of the same sizes (weak scaling). A communicator of all "
+                        "ranks grows with the job, and the others do not.",
                         forecast_number(forecast->application, "ranks")));
     note_left_out(pool, forecast, lines);
     note_cases(pool, forecast, lines);

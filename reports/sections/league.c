@@ -89,8 +89,7 @@ static void write_fastest(struct writer *writer, const struct layout *layout,
                                        "time", "ratio", "of bound", "<which ran", NULL});
     texts_add(pool, &table.notes, "Ratios are to the baseline, %s; below 1 is faster.",
               panel->baseline->title);
-    if (*panel->unlike)
-        texts_add(pool, &table.notes, "Not alike: %s.", panel->unlike);
+    panel_note_unlike(pool, panel, &table.notes);
     for (size_t i = 0; i < panel->rows.count; i++) {
         const struct record *winner = rankings[i].winner;
         const struct record *baseline = case_row_record(&panel->rows.at[i], panel->baseline);

@@ -60,8 +60,7 @@ static void add_row(const struct layout *layout, const struct panel *panel,
     const struct modelled_pair *worst = predictions.at;
     for (size_t i = 0; i < predictions.count; i++)
         worst = fabs(predictions.at[i].error) > fabs(worst->error) ? &predictions.at[i] : worst;
-    if (*panel->unlike)
-        texts_intern(pool, &table->notes, pool_format(pool, "Not alike: %s.", panel->unlike));
+    panel_note_unlike(pool, panel, &table->notes);
     table_add_row(pool, table,
                   (const char *[]){panel->heading, worst->model->series->title,
                                    worst->measurement->series->title,

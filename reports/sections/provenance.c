@@ -167,7 +167,8 @@ void section_method(struct writer *writer, const struct layout *layout)
     }
     texts_add(pool, &lines,
               "A ratio has its 95%% interval in brackets. \"No difference\" means that the "
-              "interval holds 1.");
+              "interval holds 1, and excludes a difference of over %s.",
+              units_format(STATISTICS_MATTERS, QUANTITY_SHARE).text);
     write_heading(writer, "Method");
     write_list(writer, lines);
     const struct table settings = section_tabulate_inputs(layout->dataset, "settings", false);

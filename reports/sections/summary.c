@@ -1,5 +1,7 @@
 /* The answer in brief: who wins where and by how much, and what that rests on. */
 #include "common/numbers.h"
+#include "common/text.h"
+#include "reports/headings.h"
 #include "reports/leads.h"
 #include "reports/outliers.h"
 #include "reports/rates.h"
@@ -12,6 +14,7 @@ enum {
     ENOUGH_ROWS = 20, /* no further panel is begun */
     MOST_MACHINES = 6,
     MOST_OUTLIERS = 3,
+    MOST_CONTENDERS = 3,
 };
 
 /* How much of a modelled machine is known, and how much assumed. */
@@ -29,7 +32,7 @@ static const char *describe_machine(struct pool *pool, const struct record *reco
         const char *key = NULL;
         json_t *source = NULL;
         json_object_foreach(sources, key, source)
-            count += strncmp(result_text(sources, key), kinds[k], strlen(kinds[k])) == 0;
+            count += text_starts(result_text(sources, key), kinds[k]);
         if (count)
             texts_add(pool, &parts, "%zu %s", count, kinds[k]);
         all += count;
@@ -39,16 +42,14 @@ static const char *describe_machine(struct pool *pool, const struct record *reco
         return machine ? " Its description does not say where its values come from." : "";
     if (parts.count == 1)
         return pool_format(pool, " All of its %zu documented values are %s.", all, last);
-    return pool_format(pool, " Its documented values are %s.", texts_join(pool, parts, ", "));
+    return pool_format(pool, " It has %zu documented values: %s.", all,
+                       texts_join(pool, parts, ", "));
 }
 
 static void add_sources(const struct layout *layout, struct texts *lines)
 {
     struct pool *pool = layout->pool;
-    struct records timed = {0};
-    for (size_t i = 0; i < layout->records.count; i++)
-        if (layout->records.at[i]->ok)
-            POOL_APPEND(pool, timed) = layout->records.at[i];
+    const struct records timed = records_timed(pool, layout->records);
     const struct groups sources = records_group(pool, timed, FIELD(FIELD_SOURCE));
     for (const struct records *own = sources.at; own < sources.at + sources.count; own++) {
         const bool modelled = own->at[0]->modelled;
@@ -104,16 +105,38 @@ static const char *describe_gain(const struct layout *layout, struct ratio_range
                        over ? layout_series_name(layout, over) : "the next");
 }
 
+/* Whether it is not shown to be slower than the fastest, in some case of the stretch. */
+static bool contends(const struct panel *panel, const struct lead *lead,
+                     const struct series *series)
+{
+    for (const struct case_row *row = panel->rows.at + lead->first;
+         row <= panel->rows.at + lead->last; row++) {
+        const struct record *winner = case_row_rank(row, panel->statistic).winner;
+        const size_t own = case_row_find(row, series);
+        struct ratio ratio;
+        if (own < row->records.count && !row->measurements[own] &&
+            record_ratio(row->records.at[own], winner, panel->statistic, &ratio) &&
+            (ratio.value <= 1 || ratio.verdict == VERDICT_SAME ||
+             ratio.verdict == VERDICT_UNSETTLED))
+            return true;
+    }
+    return false;
+}
+
 /* What stands in place of a winner's name. */
 static const char *describe_draw(const struct layout *layout, const struct panel *panel,
                                  const struct lead *lead)
 {
-    const struct ranking ranking = case_row_rank(&panel->rows.at[lead->first], panel->statistic);
-    if (ranking.second)
+    struct pool *pool = layout->pool;
+    struct texts names = {0};
+    for (size_t i = 0; i < panel->series.count && names.count <= MOST_CONTENDERS; i++)
+        if (contends(panel, lead, panel->series.at[i]))
+            POOL_APPEND(pool, names) = layout_series_name(layout, panel->series.at[i]);
+    if (!case_row_rank(&panel->rows.at[lead->first], panel->statistic).second)
+        return pool_format(pool, "%s, with no rival", names.count == 1 ? names.at[0] : "each");
+    if (names.count < 2 || names.count > MOST_CONTENDERS || names.count == panel->series.count)
         return "no clear winner";
-    return pool_format(layout->pool, "%s, with no rival",
-                       panel->series.count == 1 ? layout_series_name(layout, panel->series.at[0])
-                                                : "each");
+    return pool_format(pool, "no clear winner: %s", texts_join(pool, names, " or "));
 }
 
 static void add_panel(const struct layout *whole, const struct panel *full, const char *name,
@@ -126,36 +149,52 @@ static void add_panel(const struct layout *whole, const struct panel *full, cons
     for (const struct lead *lead = leads.at; lead < leads.at + leads.count; lead++) {
         const bool first = lead == leads.at;
         const char *where = panel_span(layout, panel, lead->first, lead->last);
+        const char *fastest = lead->series              ? layout_series_name(layout, lead->series)
+                              : whole->series.count > 1 ? describe_draw(layout, panel, lead)
+                                                        : "";
         table_add_row(pool, table,
                       (const char *[]){
                           first ? name : "",
                           first && layout->source && !whole->source ? layout->source : "",
-                          where + (*where == ' '),
-                          lead->series ? layout_series_name(layout, lead->series)
-                                       : describe_draw(layout, panel, lead),
+                          where + (*where == ' '), fastest,
                           pool_format(pool, "%s%s", describe_gain(layout, lead->next, lead->second),
                                       lead->doubt),
                           describe_gain(layout, lead->base, panel->baseline),
                           join_ends(pool, best_figure(pool, panel, lead->first),
                                     best_figure(pool, panel, lead->last))});
     }
-    if (*panel->unlike)
-        texts_intern(pool, &table->notes, pool_format(pool, "Not alike: %s.", panel->unlike));
+    panel_note_unlike(pool, panel, &table->notes);
 }
 
-/* The length of the parts, each with its comma, that all the headings begin with. */
-static size_t shared_length(struct panels panels)
+static struct table tabulate(const struct layout *layout, struct panels all)
 {
-    const char *first = panels.at[0].heading;
-    size_t length = 0;
-    for (const char *comma = first; panels.count > 1 && (comma = strstr(comma, ", ")); comma++) {
-        const size_t longer = (size_t)(comma - first) + strlen(", ");
-        for (size_t i = 1; i < panels.count; i++)
-            if (strncmp(first, panels.at[i].heading, longer) != 0)
-                return length;
-        length = longer;
+    struct pool *pool = layout->pool;
+    struct panels panels = {0};
+    struct texts names = {0};
+    bool rivals = false;
+    for (const struct panel *panel = all.at; panel < all.at + all.count; panel++) {
+        if (!panel->baseline) /* it has no time */
+            continue;
+        POOL_APPEND(pool, panels) = *panel;
+        POOL_APPEND(pool, names) = panel->heading;
+        rivals |= panel_has_rivals(panel);
     }
-    return length;
+    const char *shared = headings_take_shared(pool, names);
+    const char *title = pool_format(pool, "%s%s%s", rivals ? "Who wins where" : "In brief",
+                                    *shared ? ": " : "", shared);
+    struct table table = {.title = layout_with_source(layout, title)};
+    table_add_columns(pool, &table,
+                      (const char *[]){"<case", "<source", "<where", "<fastest", "<lead", "<gain",
+                                       rivals ? "best" : "result", NULL});
+    size_t shown = 0;
+    for (; shown < panels.count && table.columns.at[0].cells.count < ENOUGH_ROWS; shown++)
+        add_panel(layout, &panels.at[shown], names.at[shown], &table);
+    if (shown < panels.count)
+        texts_add(pool, &table.notes,
+                  "These are the first %zu of %zu tables; --where chooses others.", shown,
+                  panels.count);
+    table_drop_empty(&table);
+    return table;
 }
 
 void section_summary(struct writer *writer, const struct layout *layout)
@@ -163,30 +202,12 @@ void section_summary(struct writer *writer, const struct layout *layout)
     struct pool *pool = layout->pool;
     const struct panels panels = panels_best(layout, layout->view.axis);
     struct texts lines = {0};
-    const char *tally = leads_tally(layout, panels);
-    if (tally)
-        POOL_APPEND(pool, lines) = tally;
+    leads_tally(layout, panels, &lines);
     add_outliers(layout, panels, &lines);
     add_sources(layout, &lines);
     for (size_t i = 0; i < writer->gist.count; i++)
         POOL_APPEND(pool, lines) = writer->gist.at[i];
-
-    const size_t skipped = shared_length(panels);
-    struct table table = {
-        .title = pool_format(pool, "Who wins where%s%.*s%s", skipped ? ": " : "",
-                             skipped ? (int)(skipped - strlen(", ")) : 0, panels.at[0].heading,
-                             layout->source ? pool_format(pool, " (%s)", layout->source) : "")};
-    table_add_columns(
-        pool, &table,
-        (const char *[]){"<case", "<source", "<where", "<fastest", "<lead", "<gain", "best", NULL});
-    size_t shown = 0;
-    for (; shown < panels.count && table.columns.at[0].cells.count < ENOUGH_ROWS; shown++)
-        add_panel(layout, &panels.at[shown], panels.at[shown].heading + skipped, &table);
-    if (shown < panels.count)
-        texts_add(pool, &table.notes,
-                  "These are the first %zu of %zu tables; --where chooses others.", shown,
-                  panels.count);
-    table_drop_empty(&table);
+    const struct table table = tabulate(layout, panels);
     write_heading(writer, "Summary");
     write_list(writer, lines);
     write_table(writer, &table);

@@ -297,11 +297,11 @@ static void write_parts(struct writer *writer, const struct layout *layout,
 {
     const struct layout own = panel_layout(layout, panel);
     const struct entry entry = {&own, layout->pool, &table, .panel = panel};
-    if (own.source && !(parts & PART_TIMES))
-        table.title = pool_format(layout->pool, "%s (%s)", table.title, own.source);
+    if (!(parts & PART_TIMES))
+        table.title = layout_with_source(&own, table.title);
     struct table picks = {0};
-    if (*panel->unlike && parts != PART_DETAILS)
-        texts_add(layout->pool, &table.notes, "Not alike: %s.", panel->unlike);
+    if (parts != PART_DETAILS)
+        panel_note_unlike(layout->pool, panel, &table.notes);
     explain_bound(layout->pool, panel, parts, &table);
     (is_list(panel) ? add_down : add_across)(entry, parts);
     table_drop_empty(&table);
