@@ -35,7 +35,7 @@ static void draw_names(uint64_t seed, struct model_case *c)
             snprintf(c->machine, sizeof c->machine, "%s", json_object_iter_key(at));
     json_decref(presets);
     for (const struct backend *const *one = backends; *one; one++)
-        if ((*one)->implementations->algorithm->step && takes_the_lead(&backend, (*one)->name))
+        if (backend_first(*one, false) && takes_the_lead(&backend, (*one)->name))
             snprintf(c->backend, sizeof c->backend, "%s", (*one)->name);
     /* The tests of links leave `auto` no choice. */
     for (enum collective one = 0; one <= LAST_MODELLED; one++)
@@ -142,7 +142,7 @@ static void a_bare_backend_is_near_the_best(void **state)
     assert_true(missed <= cases / 100 && worst <= 1.15);
 }
 
-/* In each of these the fastest is estimated at over 1.1 of its time. */
+/* In each of these, the fastest is easily estimated at over 1.1 of its time. */
 static void a_high_estimate_does_not_hide_the_best(void **state)
 {
     static const struct model_case misjudged[] = {
@@ -154,12 +154,59 @@ static void a_high_estimate_does_not_hide_the_best(void **state)
          "torus",
          {COLLECTIVE_REDUCE, 2, .root = 1, .bytes = 91496, .datatype = DATATYPE_FLOAT},
          .settings.check = CHECK_OFF},
+        {"torus-cluster",
+         "switch",
+         {COLLECTIVE_BARRIER, 512, .datatype = DATATYPE_FLOAT},
+         .settings.check = CHECK_OFF},
+        {"torus-cluster",
+         "fpga",
+         {COLLECTIVE_ALLREDUCE, 512, .bytes = 8192, .datatype = DATATYPE_FLOAT},
+         .settings.check = CHECK_OFF},
+        {"leonardo host.ranks_per_node=1",
+         "host",
+         {COLLECTIVE_ALLREDUCE, 200, .root = 51, .bytes = 554836, .datatype = DATATYPE_FLOAT},
+         .settings.check = CHECK_OFF},
     };
     (void)state;
     for (size_t i = 0; i < LENGTH(misjudged); i++) {
         const double auto_ns = time_of(misjudged[i]);
         struct choice winner;
         assert_true(auto_ns < 1.03 * best_named_ns(misjudged[i], auto_ns, &winner));
+    }
+}
+
+static json_t *estimates_of(struct prediction *prediction)
+{
+    struct bottleneck found;
+    const struct plan *plan = &prediction->plan;
+    return json_pack("{sf sf}", "quick", estimate_ps(plan, INFINITY, plan->pool) / 1e3, "close",
+                     estimate_closely_ps(plan, &prediction->effort, INFINITY, &found, plan->pool) /
+                         1e3);
+}
+
+/* In turn: a deep rank in another lane, a slow child on the way up, and a busy link, both ways. */
+static void a_close_estimate_finds_the_bottleneck(void **state)
+{
+    static const struct model_case hard[] = {
+        {"k-computer", "torus:trinaryx6:segment=2K",
+         .workload = {COLLECTIVE_BCAST, 1728, .bytes = 1 << 15}},
+        {"k-computer", "host:tree:radix=4:segment=1K",
+         .workload = {COLLECTIVE_REDUCE, 1728, .bytes = 1 << 11}},
+        {"k-computer", "host:binary:segment=8K",
+         .workload = {COLLECTIVE_BCAST, 1728, .bytes = 1 << 20}},
+        {"k-computer", "host:double-binary:segment=4K",
+         .workload = {COLLECTIVE_ALLREDUCE, 1728, .bytes = 1 << 20}},
+    };
+    (void)state;
+    for (size_t i = 0; i < LENGTH(hard); i++) {
+        struct model_case c = hard[i];
+        c.workload.datatype = DATATYPE_FLOAT;
+        c.settings.check = CHECK_OFF;
+        json_t *estimates = with_prediction(c, estimates_of);
+        const double time_ns = time_of(c);
+        assert_in_range(llround(100 * figure_in(estimates, "close") / time_ns), 85, 102);
+        assert_true(figure_in(estimates, "quick") < 0.85 * time_ns);
+        json_decref(estimates);
     }
 }
 
@@ -248,6 +295,7 @@ int main(int count, char **arguments)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_bare_backend_is_near_the_best),
         cmocka_unit_test(a_high_estimate_does_not_hide_the_best),
+        cmocka_unit_test(a_close_estimate_finds_the_bottleneck),
         cmocka_unit_test(no_time_is_under_its_bound),
         cmocka_unit_test(more_data_and_slower_parts_take_longer),
         cmocka_unit_test(a_budget_skips_a_case_and_never_changes_it),

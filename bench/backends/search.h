@@ -2,8 +2,8 @@
 #ifndef BENCH_BACKENDS_SEARCH_H
 #define BENCH_BACKENDS_SEARCH_H
 
+#include "bench/backends/estimate.h"
 #include "bench/backends/spec.h"
-#include "bench/model/model.h"
 
 /* All that a spec may leave open. */
 struct choice {
@@ -12,11 +12,20 @@ struct choice {
     enum hierarchy hierarchy;
 };
 
+/* How far a candidate has been looked into. */
+enum standing {
+    STANDING_ROUGH, /* its quick estimate was cut short */
+    STANDING_QUICK,
+    STANDING_CLOSE,
+    STANDING_DONE, /* it was simulated, or repeats one that was */
+};
+
 struct candidate {
     struct choice choice;
     int32_t number, family; /* those of a family differ only in their segment */
+    enum standing standing;
     double estimate_ps;
-    bool rough; /* the estimate was cut short */
+    const struct bottleneck *bottleneck; /* the last that went into that, or NULL */
 };
 
 struct search {
