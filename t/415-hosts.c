@@ -42,6 +42,42 @@ static void a_call_copies_and_allocates_what_its_steps_need(void **state)
     }
 }
 
+static void only_a_second_long_buffer_has_the_heap_trimmed(void **state)
+{
+    (void)state;
+    enum {
+        N = 1 << 20,
+    };
+    struct model_case c = case_of(ROUND, "host:rabenseifner", COLLECTIVE_REDUCE, 8, N);
+    assert_close(cost_ns(c, "host.trim_rate=1GB/s"), 1.5 * N, 0.01);
+    assert_close(cost_ns(c, "host.trim_rate=1GB/s host.heap_limit=1M"), 0, 0);
+    c.workload.bytes = 128 << 10;
+    assert_close(cost_ns(c, "host.trim_rate=1GB/s"), 0, 0);
+    c = case_of(ROUND, "host:recursive-doubling", COLLECTIVE_ALLREDUCE, 8, N);
+    assert_close(cost_ns(c, "host.trim_rate=1GB/s"), 0, 0);
+}
+
+static void a_send_is_completed_while_its_message_flies(void **state)
+{
+    (void)state;
+    const struct model_case swaps =
+        case_of(ROUND, "host:recursive-doubling", COLLECTIVE_ALLREDUCE, 8, 8);
+    assert_close(cost_ns(swaps, "host.completion_overhead=1000ns"), 0, 0);
+    assert_close(cost_ns(swaps, "host.completion_overhead=1508ns"), 3 * 500, 0.01);
+    /* The last of the root's 7 messages waits for the other 6. */
+    const struct model_case star = case_of(ROUND, "host:linear", COLLECTIVE_BCAST, 8, 8);
+    assert_close(cost_ns(star, "host.completion_overhead=300ns"), 6 * 300, 0.01);
+}
+
+/* On 8 ranks, Bruck's alltoall packs and unpacks 4, 2 and 1 runs, and at the end moves each block.
+ * Its first rotation has two runs, or one on rank 0. */
+static void a_copy_pays_for_each_run(void **state)
+{
+    (void)state;
+    const struct model_case c = case_of(ROUND, "host:bruck", COLLECTIVE_ALLTOALL, 8, 8);
+    assert_close(cost_ns(c, "host.copy_overhead=10ns"), 10 * (2 + 2 * 7 + 8), 0.01);
+}
+
 static void what_outgrows_the_cache_is_slower(void **state)
 {
     (void)state;
@@ -130,6 +166,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_call_copies_and_allocates_what_its_steps_need),
+        cmocka_unit_test(only_a_second_long_buffer_has_the_heap_trimmed),
+        cmocka_unit_test(a_send_is_completed_while_its_message_flies),
+        cmocka_unit_test(a_copy_pays_for_each_run),
         cmocka_unit_test(what_outgrows_the_cache_is_slower),
         cmocka_unit_test(a_message_past_the_inline_limit_comes_later),
         cmocka_unit_test(a_slow_nic_takes_in_no_faster_than_it_sends),

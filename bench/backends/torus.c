@@ -16,6 +16,8 @@ static void price(const struct plan *plan, struct costs *costs)
     costs->pipeline_ps = picoseconds(machine->torus.pipeline_overhead_ns);
     costs->reduce = (struct work){picoseconds(machine->torus.reduce_overhead_ns),
                                   byte_ps(machine->torus.reduce_rate)};
+    if (machine->torus.rdma)
+        costs->channel[CHANNEL_RANK_TO_RANK].completion_ps = 0;
     for (int size = 0; size < 2; size++) {
         struct protocol *protocol = &costs->channel[CHANNEL_RANK_TO_RANK].protocol[size];
         protocol->send.fixed_ps = picoseconds(machine->torus.overhead_ns);

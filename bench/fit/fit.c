@@ -59,18 +59,26 @@ static bool wants_other_link(const struct fit *fit, struct fit_keys keys)
     return ratio > FASTER_LINK || ratio < 1 / SLOWER_LINK;
 }
 
-/* A rate of 0 says that there is no such link. With one rank a node, the node's memory could only
- * stand in for some other cost. */
+/* Whether a cost could only stand in for some other: a node's memory with one rank a node, and the
+ * completion of a send where no rank has a second peer to serve. */
+static bool is_out_of_reach(const struct observations *all, const struct machine_key *key)
+{
+    bool shared = false, several_peers = false;
+    for (const struct observation *one = all->at; one < all->at + all->count; one++) {
+        shared |= one->ranks_per_node > 1;
+        several_peers |= one->workload.ranks > 2 && !observation_is_pair(one) && !one->guessed;
+    }
+    return (key->offset == offsetof(struct machine, host.memory_bandwidth) && !shared) ||
+           (key->offset == offsetof(struct machine, host.completion_overhead_ns) && !several_peers);
+}
+
+/* A rate of 0 says that there is no such link. */
 static struct fit_keys applicable(const struct fit *fit, struct fit_keys keys)
 {
-    bool shared = false;
-    for (size_t i = 0; i < fit->all.count; i++)
-        shared |= fit->all.at[i].ranks_per_node > 1;
     int kept = 0;
     for (int i = 0; i < keys.cost_count; i++)
         if (isfinite(fit_key_cost(&fit->problem.start, keys.costs[i])) &&
-            (shared || fit->request->only ||
-             keys.costs[i]->offset != offsetof(struct machine, host.memory_bandwidth)))
+            (fit->request->only || !is_out_of_reach(&fit->all, keys.costs[i])))
             keys.costs[kept++] = keys.costs[i];
     keys.cost_count = kept;
     return keys;

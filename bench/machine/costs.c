@@ -30,11 +30,12 @@ struct costs costs_of_host(const struct machine *machine)
     struct channel remote = mpi_channel(host, MEDIUM_NETWORK, machine->nic.engines, nic,
                                         network->latency_ns + host->latency_ns);
     remote.inline_bytes = host->inline_limit_bytes;
+    remote.completion_ps = picoseconds(host->completion_overhead_ns);
     remote.fetch_ps = picoseconds(host->fetch_latency_ns);
     return (struct costs){
         .call_ps = picoseconds(host->call_overhead_ns),
         .reduce = {picoseconds(host->reduce_overhead_ns), byte_ps(host->reduce_rate)},
-        .copy.byte_ps = byte_ps(host->copy_rate),
+        .copy = {picoseconds(host->copy_overhead_ns), byte_ps(host->copy_rate)},
         .memory_byte_ps = byte_ps(host->memory_bandwidth),
         .hop_ps = topology_kind_of(network)->switches ? 0 : picoseconds(network->hop_latency_ns),
         .mtu_bytes = network->mtu_bytes,

@@ -39,6 +39,7 @@ struct channel {
     int32_t engines; /* for each node, or for each rank in memory; 0: straight onto the links */
     int32_t credits; /* pieces that the receiver has room for; 0: any number */
     int64_t inline_bytes, fetch_ps; /* a longer piece reaches its receiver that much later */
+    int64_t completion_ps;          /* on the sender's CPU, once a piece is on its way */
     int64_t short_bytes;
     struct protocol protocol[2]; /* up to `short_bytes`, and above */
 };
@@ -57,7 +58,8 @@ struct costs {
     int64_t lane_ps;     /* on a rank, for each lane that has anything to do */
     int64_t pipeline_ps; /* on a rank, to announce the buffers of each relay between nodes */
     int64_t return_ps;   /* on a rank, after its last step */
-    struct work reduce, copy;
+    struct work reduce;
+    struct work copy;      /* its fixed part is for each unbroken run */
     double memory_byte_ps; /* on the node's memory, for each byte reduced or passed in the node */
     double gpu_byte_ps;    /* on a rank's GPU, each way, for each byte sent or received */
     bool gpus_joined;      /* a node's ranks reach each other without that */

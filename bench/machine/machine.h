@@ -26,13 +26,13 @@ enum completion {
 };
 
 struct machine_host {
-    double overhead_ns, call_overhead_ns, latency_ns;
+    double overhead_ns, completion_overhead_ns, call_overhead_ns, latency_ns;
     double reduce_rate, reduce_overhead_ns;
-    double copy_rate, buffer_rate;
+    double copy_rate, copy_overhead_ns, buffer_rate;
     int64_t inline_limit_bytes, eager_limit_bytes;
     double fetch_latency_ns, rendezvous_overhead_ns;
     int64_t cache_bytes, heap_limit_bytes;
-    double miss_rate, fault_rate;
+    double miss_rate, fault_rate, trim_rate;
     int64_t ranks_per_node;
     double node_latency_ns, node_bandwidth, memory_bandwidth;
 };

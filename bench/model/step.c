@@ -236,12 +236,14 @@ SPECIALISED bool send(struct lane_cursor *cursor, int64_t count, const bool plai
                                   : sending_ps(cursor->simulation, shipment, true);
     if (!plain && step->window && lane->peer == 0)
         cursor->pipe->sent_ps = lane->clock.ps;
+    const int64_t completion_ps = cursor->simulation->costs->channel[shipment->kind].completion_ps;
     work(cursor, cost_ps, cursor_expense(cursor, false), plain);
     if (plain)
         network_send_packet(cursor->simulation, lane->actor, shipment->receiver, shipment->bytes,
                             lane->clock.ps);
     else
-        ship(cursor, &piece, cost_ps);
+        ship(cursor, &piece, cost_ps + completion_ps);
+    work(cursor, completion_ps, EXPENSE_HOST, plain);
 
     lane->ready = false;
     if (++lane->peer == step->sends)
@@ -386,7 +388,7 @@ static bool copy_locally(struct lane_cursor *cursor)
     if (!cursor_catch_up(cursor))
         return false;
     const struct shipment data = {.bytes = copy->count * simulation->plan->element_bytes};
-    work_on_memory(cursor, simulation->costs->copy, &data, EXPENSE_HOST);
+    work_on_memory(cursor, plan_copy_work(simulation->plan, copy), &data, EXPENSE_HOST);
     if (simulation->job.vectors)
         vectors_copy(simulation->job.vectors, cursor->lane->actor, copy);
     return true;

@@ -194,6 +194,13 @@ static inline int64_t plan_device_lead(const struct plan *plan, const struct ste
     return step->relay ? 0 : (plan->costs->channel[CHANNEL_DEVICE_TO_DEVICE].credits + 1) / 2;
 }
 
+/* What a copy costs a CPU, as a function of all its bytes. */
+static inline struct work plan_copy_work(const struct plan *plan, const struct local_copy *copy)
+{
+    const struct work run = plan->costs->copy;
+    return (struct work){run.fixed_ps * divide_up(copy->count, copy->run), run.byte_ps};
+}
+
 static inline struct span plan_vector(const struct plan *plan)
 {
     return (struct span){0, plan->count};
