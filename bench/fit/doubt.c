@@ -124,14 +124,27 @@ static void find_effects(void *context, size_t index)
     }
 }
 
+/* Whether the results pin a key's value down. */
+static bool is_determined(const struct doubts *doubts, int key)
+{
+    const struct descent *descent = doubts->descent;
+    const int position = space_position(&descent->space, doubts->keys->costs[key]);
+    return position >= 0 && descent->solution.fitted & COST(position) && !doubts->unseen[key];
+}
+
+/* Each determined value was moved with the others, until the results' whole scatter was spent. So
+ * only the largest of their effects counts, whereas those of the rest add up. */
 static json_t *describe_effects(const struct doubts *doubts, int first)
 {
     json_t *factors = json_array();
     for (int probe = first; probe < first + CALIBRATED_SIZES; probe++) {
-        double width = 0;
+        double determined = 0, open = 0;
         for (int i = 0; i < doubts->keys->cost_count; i++)
-            width = hypot(width, doubts->effects[i][probe]);
-        json_array_append_new(factors, holdout_factor(width));
+            if (is_determined(doubts, i))
+                determined = fmax(determined, doubts->effects[i][probe]);
+            else
+                open = hypot(open, doubts->effects[i][probe]);
+        json_array_append_new(factors, holdout_factor(hypot(determined, open)));
     }
     return factors;
 }
@@ -147,7 +160,7 @@ static json_t *describe_undetermined(const struct doubts *doubts)
         double most = 0;
         for (int probe = 0; probe < PROBES; probe++)
             most = fmax(most, expm1(doubts->effects[i][probe]));
-        if ((doubts->unseen[i] || !(descent->solution.fitted & cost)) &&
+        if (!is_determined(doubts, i) &&
             most >= (descent->regression.held & cost ? NOTEWORTHY_IF_SHARED : NOTEWORTHY))
             json_object_set_new(undetermined, key->name,
                                 json_pack("{sf ss}", "effect", round(most * 100) / 100,

@@ -177,14 +177,23 @@ static json_t *describe_errors(struct error_list errors)
                      round(statistics_median(errors.at, errors.count) * 1e4) / 1e4, "range", range);
 }
 
-/* The job with the most ranks, or with the most below `limit`; NULL if there is none. */
-static const struct observation *largest_job(const struct holdout *jobs, int32_t limit)
+static int64_t nodes_of(const struct observation *one)
+{
+    return divide_up(one->workload.ranks, one->ranks_per_node);
+}
+
+/* The job on the most nodes. With `below`, among the smaller ones that have as many ranks a node:
+ * a fuller node is another matter than a larger job. NULL if there is none. */
+static const struct observation *largest_job(const struct holdout *jobs,
+                                             const struct observation *below)
 {
     const struct observation *found = NULL;
     for (size_t i = 0; i < jobs->groups.count; i++) {
-        const int32_t ranks = jobs->groups.at[i]->workload.ranks;
-        if (ranks < limit && (!found || ranks > found->workload.ranks))
-            found = jobs->groups.at[i];
+        const struct observation *job = jobs->groups.at[i];
+        const bool counts = !below || (job->ranks_per_node == below->ranks_per_node &&
+                                       nodes_of(job) < nodes_of(below));
+        if (counts && (!found || nodes_of(job) > nodes_of(found)))
+            found = job;
     }
     return found;
 }
@@ -192,8 +201,8 @@ static const struct observation *largest_job(const struct holdout *jobs, int32_t
 /* What the largest job is missed by beyond the usual, for each doubling from the next largest. */
 static double width_per_doubling(const struct holdout *jobs, double typical)
 {
-    const struct observation *largest = largest_job(jobs, INT32_MAX);
-    const struct observation *next = largest_job(jobs, largest->workload.ranks);
+    const struct observation *largest = largest_job(jobs, NULL);
+    const struct observation *next = largest_job(jobs, largest);
     if (!next)
         return CALIBRATED_RANKS;
     const double far = typical_width(errors_of(jobs, largest, is_same_job));
@@ -220,7 +229,7 @@ void holdout_record(const struct descent *descent, const double *errors, json_t 
                                   holdout_factor(width_per_doubling(&jobs, typical))));
 
     const bool several = jobs.groups.count > 1;
-    const struct observation *largest = largest_job(&jobs, INT32_MAX);
+    const struct observation *largest = largest_job(&jobs, NULL);
     json_object_set_new(
         calibration, "left_out",
         json_pack("{so* so* so*}", "each job",

@@ -23,6 +23,7 @@ struct observation {
     double time_ns;
     double effort_s; /* roughly how long modelling it takes */
     double messages; /* that modelling it sends */
+    double rounds;   /* in which an average rank sends its share of them */
     size_t series;   /* shared by those that differ only in their size and ranks */
     bool scales;     /* its series has several rank counts */
     bool shortest;   /* of its series, on the fewest ranks */

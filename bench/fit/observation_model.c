@@ -6,7 +6,10 @@
 #include <math.h>
 
 #define LEAST_OVERHEAD_NS 100
-#define STAND_IN_S 0.05 /* to model one case; a fit does that a dozen times or two */
+
+/* To model one case, which a fit does a dozen times or two. On Fugaku's timings this gave the same
+ * values as 0.05, and half of it worse ones. */
+#define STAND_IN_S 0.004
 
 enum {
     STAND_IN_RANKS =
@@ -74,6 +77,8 @@ int observation_prepare(struct observation *observation, const struct machine *m
     const struct finding finding = predict(observation, machine, false, error);
     observation->effort_s = effort_seconds(finding.effort);
     observation->messages = finding.effort.messages;
+    observation->rounds =
+        fmin(finding.effort.messages, finding.effort.steps) / observation->workload.ranks;
     observation->searched = finding.searched;
     return isnan(finding.time_ns) ? -1 : 0;
 }

@@ -14,6 +14,8 @@
 #define SETTLING_S 0.3 /* for modelling all rows in full, more than once */
 #define SETTLED 1.05   /* times the loss that was hoped for */
 
+#define LEAST_NODE_LATENCY_NS 50 /* for a cache line to pass from one core to another */
+
 enum {
     ROUNDS = 12,
     LEADING_COSTS = 2, /* are fitted alone at first, so that no lesser cost stands in for them */
@@ -53,6 +55,9 @@ static void set_bounds(struct descent *descent)
     const int nic = position_of(descent, "nic.bandwidth");
     if (nic >= 0) /* any faster, and it would be hidden behind its link */
         least[nic] = fmin(descent->assumed[nic], 1e9 / descent->space.machine.network.bandwidth);
+    const int within = position_of(descent, "host.node_latency");
+    if (within >= 0)
+        least[within] = fmin(descent->assumed[within], LEAST_NODE_LATENCY_NS);
     if (latency >= 0) {
         least[latency] = LEAST_LATENCY * descent->space.step_ns;
         descent->assumed[latency] = fmax(descent->assumed[latency], least[latency]);

@@ -74,22 +74,35 @@ struct touch {
     struct plane *plane;
 };
 
-/* Finds the slopes of a group of costs, by halving it for as long as it has an effect. */
-static void find_slopes(const struct touch *touch, cost_set group)
+/* How much longer it takes with a group of costs nudged. */
+static double rise_of(const struct touch *touch, cost_set group)
 {
-    if (!group)
+    return space_time_nudged(touch->space, touch->observation, touch->costs, group) -
+           touch->time_ns;
+}
+
+static bool is_felt(const struct touch *touch, double rise_ns)
+{
+    return rise_ns > NO_EFFECT * fmin(touch->time_ns, touch->observation->time_ns);
+}
+
+/* Finds the slopes of a group of costs, by halving it for as long as it has an effect. What the
+ * lower half leaves of the rise is the upper's, which is simulated only if that is one cost. */
+static void find_slopes(const struct touch *touch, cost_set group, double rise_ns)
+{
+    if (!is_felt(touch, rise_ns))
         return;
-    const double rise_ns =
-        space_time_nudged(touch->space, touch->observation, touch->costs, group) - touch->time_ns;
-    if (!(rise_ns > NO_EFFECT * fmin(touch->time_ns, touch->observation->time_ns)))
-        return;
-    if (lower_half(group)) {
-        find_slopes(touch, lower_half(group));
-        find_slopes(touch, group & ~lower_half(group));
-    } else {
+    const cost_set lower = lower_half(group), upper = group & ~lower;
+    if (!lower) {
         const int cost = __builtin_ctzll(group);
         touch->plane->slopes[cost] = rise_ns / nudge_of(touch->space, touch->costs, cost);
+        return;
     }
+    const double lower_ns = rise_of(touch, lower), rest_ns = rise_ns - lower_ns;
+    find_slopes(touch, lower, lower_ns);
+    if (is_felt(touch, rest_ns))
+        find_slopes(touch, upper,
+                    lower_half(upper) || lower_ns == 0 ? rest_ns : rise_of(touch, upper));
 }
 
 void space_draw_plane(const struct fit_space *space, const struct observation *observation,
@@ -101,10 +114,11 @@ void space_draw_plane(const struct fit_space *space, const struct observation *o
     *plane = (struct plane){0};
     for (int i = 0; i < space->keys.cost_count; i++)
         if (before.slopes[i] > 0)
-            find_slopes(&touch, COST(i));
+            find_slopes(&touch, COST(i), rise_of(&touch, COST(i)));
         else
             flat |= COST(i);
-    find_slopes(&touch, flat);
+    if (flat)
+        find_slopes(&touch, flat, rise_of(&touch, flat));
     plane->base_ns = time_ns - plane_time(plane, costs, space->keys.cost_count);
 }
 
@@ -114,8 +128,8 @@ static void find_units(struct fit_space *space, const struct fit_problem *proble
     for (size_t row = 0; row < problem->count; row++) {
         const struct observation *one = &problem->observations[row];
         const bool pair = observation_is_pair(one);
-        const double each = one->guessed ? 0 : one->messages / one->workload.ranks;
-        const double steps = pair ? 1 : fmax(log2_up(one->workload.ranks), each);
+        const double rounds = one->guessed ? 0 : one->rounds;
+        const double steps = pair ? 1 : fmax(log2_up(one->workload.ranks), rounds);
         space->step_ns = fmin(space->step_ns, one->time_ns / steps);
         space->byte_ns =
             fmin(space->byte_ns,
