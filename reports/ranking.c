@@ -6,6 +6,8 @@
 #include <math.h>
 #include <string.h>
 
+#define LEAST_LEAD 1.0005 /* a smaller one would be written as 1.000 */
+
 const struct record *case_row_record(const struct case_row *row, const struct series *series)
 {
     const size_t found = series ? case_row_find(row, series) : row->records.count;
@@ -80,6 +82,12 @@ static bool is_alias(const struct record *a, const struct record *b)
            record_compare(a, b, ~FIELD(FIELD_LABEL)) == 0;
 }
 
+bool ratio_is_behind(const struct ratio *ratio)
+{
+    return ratio->value >= LEAST_LEAD && ratio->verdict != VERDICT_SAME &&
+           ratio->verdict != VERDICT_UNSETTLED;
+}
+
 struct ranking case_row_rank(const struct case_row *row, enum statistic statistic)
 {
     struct ranking ranking = {0};
@@ -96,9 +104,9 @@ struct ranking case_row_rank(const struct case_row *row, enum statistic statisti
     if (!record_ratio(ranking.second, ranking.winner, statistic, &ranking.margin))
         ranking.margin =
             (struct ratio){.value = NAN, .low = NAN, .high = NAN, .verdict = VERDICT_UNSETTLED};
-    ranking.tied = ranking.second && (isnan(ranking.margin.value) || ranking.margin.value == 1 ||
-                                      ranking.margin.verdict == VERDICT_SAME ||
-                                      ranking.margin.verdict == VERDICT_UNSETTLED);
+    if (ranking.margin.verdict == VERDICT_SLOWER && ranking.margin.value < LEAST_LEAD)
+        ranking.margin.verdict = VERDICT_SAME;
+    ranking.tied = ranking.second && !ratio_is_behind(&ranking.margin);
     return ranking;
 }
 

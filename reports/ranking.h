@@ -15,6 +15,9 @@ struct evidence record_evidence(const struct record *record, enum statistic stat
 bool record_ratio(const struct record *record, const struct record *baseline,
                   enum statistic statistic, struct ratio *ratio);
 
+/* Whether a time over the fastest one shows it to be slower. */
+bool ratio_is_behind(const struct ratio *ratio);
+
 struct ranking {
     const struct record *winner; /* NULL if none has a time */
     const struct record *second; /* NULL if it has no rival */

@@ -196,6 +196,19 @@ subtest 'the summary keeps apart what did not meet' => sub {
     like( $text, qr/no clear winner: torus or peach/, 'a draw names those that are in it' );
 };
 
+subtest 'the summary does not overstate' => sub {
+    my $text = report(
+        result_file(
+            [ machines => { m => { sources => { 'host.overhead' => 'fitted' } } } ],
+            modelled( 'host', 100_001, machine => 'm' ),
+            modelled( 'fpga', 100_000, machine => 'm' )
+        ),
+        qw(--show summary)
+    );
+    like( $text, qr/fitted. Those of fpga .* assumed/, 'a default card on a fitted machine' );
+    like( $text, qr/no clear winner/,                  'a lead too small to print' );
+};
+
 subtest 'the page says how much rests on assumed values' => sub {
     succeeds( qw(run --machine fat-tree-cluster --ranks 4 --collective barrier --backend),
         'host:dissemination,fpga:tree', '-o', scratch('assumed.json') );

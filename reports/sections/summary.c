@@ -17,9 +17,31 @@ enum {
     MOST_CONTENDERS = 3,
 };
 
-/* How much of a modelled machine is known, and how much assumed. */
-static const char *describe_machine(struct pool *pool, const struct record *record)
+/* A fitted machine would seem better known than it is, if the verdict rests on a default card. */
+static const char *describe_devices(struct pool *pool, struct records records, json_t *sources)
 {
+    struct texts names = {0};
+    const struct groups backends = records_group(pool, records, FIELD(FIELD_BACKEND));
+    for (size_t i = 0; i < backends.count; i++) {
+        const struct record *record = backends.at[i].at[0];
+        const char *name = record_text(record, FIELD_BACKEND), *key = NULL;
+        bool documented = false;
+        json_t *source = NULL;
+        json_object_foreach(sources, key, source)
+            documented |= text_starts(key, name);
+        if (series_is_offload(record->series) && !documented)
+            POOL_APPEND(pool, names) = name;
+    }
+    if (names.count == 0)
+        return "";
+    return pool_format(pool, " Those of %s are not among them, and count as assumed.",
+                       texts_join(pool, names, " and "));
+}
+
+/* How much of the machine of some modelled records is known, and how much assumed. */
+static const char *describe_machine(struct pool *pool, struct records records)
+{
+    const struct record *record = records.at[0];
     static const char *const kinds[] = {"published", "fitted", "assumed"};
     const json_t *machines = json_object_get(record->input->document, "machines");
     const json_t *machine = json_object_get(machines, record_text(record, FIELD_MACHINE));
@@ -40,10 +62,11 @@ static const char *describe_machine(struct pool *pool, const struct record *reco
     }
     if (all == 0)
         return machine ? " Its description does not say where its values come from." : "";
+    const char *devices = describe_devices(pool, records, sources);
     if (parts.count == 1)
-        return pool_format(pool, " All of its %zu documented values are %s.", all, last);
-    return pool_format(pool, " It has %zu documented values: %s.", all,
-                       texts_join(pool, parts, ", "));
+        return pool_format(pool, " All of its %zu documented values are %s.%s", all, last, devices);
+    return pool_format(pool, " It has %zu documented values: %s.%s", all,
+                       texts_join(pool, parts, ", "), devices);
 }
 
 static void add_sources(const struct layout *layout, struct texts *lines)
@@ -61,7 +84,7 @@ static void add_sources(const struct layout *layout, struct texts *lines)
             texts_add(pool, lines, "%zu %s %s%s%s.%s", groups.at[i].count,
                       groups.at[i].count == 1 ? "time is" : "times are",
                       record_text(record, FIELD_SOURCE), link, record_text(record, field),
-                      modelled ? describe_machine(pool, record) : "");
+                      modelled ? describe_machine(pool, groups.at[i]) : "");
         }
         if (groups.count > MOST_MACHINES)
             texts_add(pool, lines, "Further times are %s.", record_text(own->at[0], FIELD_SOURCE));
@@ -116,8 +139,7 @@ static bool contends(const struct panel *panel, const struct lead *lead,
         struct ratio ratio;
         if (own < row->records.count && !row->measurements[own] &&
             record_ratio(row->records.at[own], winner, panel->statistic, &ratio) &&
-            (ratio.value <= 1 || ratio.verdict == VERDICT_SAME ||
-             ratio.verdict == VERDICT_UNSETTLED))
+            !ratio_is_behind(&ratio))
             return true;
     }
     return false;
