@@ -2,8 +2,23 @@
 
 #include "bench/backends/prediction.h"
 #include "bench/cli/command.h"
+#include "common/parallel.h"
 #include "reports/markup.h"
 #include "reports/result.h"
+
+enum {
+    BATCH = 256 /* cases that are estimated side by side, and then printed */
+};
+
+struct batch {
+    const struct runner *runner;
+    size_t first, count, threads;
+    struct wait {
+        bool runs;
+        double seconds;
+        struct error reason; /* why it does not run */
+    } wait[BATCH];
+};
 
 static void print_members(FILE *stream, json_t *object)
 {
@@ -38,34 +53,60 @@ static int estimate(const struct bench_case *one, double *seconds, struct error 
     return prediction.status;
 }
 
-/* Prints a case, and returns its time in seconds. */
-static double print_case(FILE *stream, const struct experiment *experiment, size_t index)
+static void estimate_share(void *context, size_t thread)
+{
+    struct batch *batch = context;
+    const struct runner *runner = batch->runner;
+    for (size_t i = thread; i < batch->count; i += batch->threads) {
+        struct wait *wait = &batch->wait[i];
+        wait->seconds = 0;
+        wait->runs = !runner->store->cases[batch->first + i].result &&
+                     estimate(&runner->experiment->cases[batch->first + i], &wait->seconds,
+                              &wait->reason) == 0;
+    }
+}
+
+static void print_case(FILE *stream, const struct experiment *experiment, size_t index,
+                       const struct wait *wait)
 {
     static const char *const keys[] = {"machine", "shape", "datatype", "op", "root"};
     const struct bench_case *one = &experiment->cases[index];
-    struct error reason;
-    double seconds = 0;
-    const bool runs = estimate(one, &seconds, &reason) == 0;
-
     json_t *result = case_result(experiment, index), *details = json_object();
     for (size_t i = 0; i < LENGTH(keys); i++)
         json_object_set(details, keys[i], json_object_get(result, keys[i]));
     json_object_update(details, one->instance->set);
     json_object_update(details, json_object_get(result, "conditions"));
     fprintf(stream, "%9s  %s ",
-            runs ? units_format_digits(seconds * 1e9, QUANTITY_TIME, 2).text : "-",
+            wait->runs ? units_format_digits(wait->seconds * 1e9, QUANTITY_TIME, 2).text : "-",
             result_text(result, "source"));
     markup_text.escape(stream, case_name(one).text);
     fputc(';', stream);
     print_members(stream, details);
-    if (!runs) {
-        result_set_error(result, &reason);
+    if (!wait->runs) {
+        result_set_error(result, &wait->reason);
         fprintf(stream, "; %s: ", result_text(result, "status"));
-        markup_text.escape(stream, reason.text);
+        markup_text.escape(stream, wait->reason.text);
     }
     fputc('\n', stream);
     json_decref(details);
     json_decref(result);
+}
+
+/* Prints the batch of cases from `first` on, and returns their time in seconds. Planning a large
+ * case takes as long as a tenth of a second, so it uses the threads that modelling would. */
+static double print_batch(FILE *stream, const struct runner *runner, size_t first)
+{
+    struct batch batch = {runner, first,
+                          .count =
+                              (size_t)smaller((int64_t)(runner->experiment->count - first), BATCH)};
+    batch.threads = runner->jobs > 0 ? (size_t)runner->jobs : batch.count;
+    parallel_for(batch.threads, estimate_share, &batch);
+    double seconds = 0;
+    for (size_t i = 0; i < batch.count; i++) {
+        if (!runner->store->cases[first + i].result)
+            print_case(stream, runner->experiment, first + i, &batch.wait[i]);
+        seconds += batch.wait[i].seconds;
+    }
     return seconds;
 }
 
@@ -75,9 +116,8 @@ void dry_run_print(FILE *stream, const struct runner *runner)
     const size_t done = runner->store->done, count = experiment->count - done;
     double seconds = 0;
     fprintf(stream, "%9s  case\n", "to wait");
-    for (size_t i = 0; i < experiment->count; i++)
-        if (!runner->store->cases[i].result)
-            seconds += print_case(stream, experiment, i);
+    for (size_t first = 0; first < experiment->count; first += BATCH)
+        seconds += print_batch(stream, runner, first);
     fprintf(stream, "%zu case%s", count, count == 1 ? "" : "s");
     if (done > 0)
         fprintf(stream, ", after %zu that are done", done);
