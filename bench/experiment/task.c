@@ -1,9 +1,21 @@
 /* Handing a task to other processes. */
 #include "bench/experiment/task.h"
 
+#include "reports/result.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+int task_fail(const struct task *task, size_t index, const struct error *reason,
+              struct error *error)
+{
+    json_t *result = case_result(task->experiment, index);
+    result_set_error(result, reason);
+    const int status = task->sink.result(task->sink.context, result, error);
+    json_decref(result);
+    return status;
+}
 
 json_t *task_message(const struct task *task)
 {

@@ -39,6 +39,10 @@ int task_launch(const struct task *task, struct error *error);
 /* What such a worker does. */
 channel_work task_serve;
 
+/* Gives the sink a case's result that says why it has no time. */
+int task_fail(const struct task *task, size_t index, const struct error *reason,
+              struct error *error);
+
 /* A new object that tells another process the task. */
 json_t *task_message(const struct task *task);
 

@@ -23,14 +23,6 @@ static bool is_forced(const struct bench_case *one)
     return options_find(one->spec->options, "force") != NULL;
 }
 
-static int deliver(const struct task *task, json_t *result, struct error *error)
-{
-    const int64_t index = case_of_result(task->experiment, result);
-    if (index >= 0)
-        task->wanted[index] = '0';
-    return task->sink.result(task->sink.context, result, error);
-}
-
 static int take_report(void *context, json_t *report, struct error *error)
 {
     struct attempt *attempt = context;
@@ -39,6 +31,8 @@ static int take_report(void *context, json_t *report, struct error *error)
     const int64_t index = case_of_result(task->experiment, result);
     if (index >= 0) {
         attempt->awaited[index] = '0';
+        if (!attempt->rehearsal)
+            task->wanted[index] = '0';
         attempt->forced_failed = is_forced(&task->experiment->cases[index]) &&
                                  strcmp(result_text(result, "status"), "failed") == 0;
     }
@@ -47,7 +41,7 @@ static int take_report(void *context, json_t *report, struct error *error)
         status = task->sink.environment(task->sink.context, json_object_get(report, "environment"),
                                         error);
     else if (!attempt->rehearsal)
-        status = deliver(task, result, error);
+        status = task->sink.result(task->sink.context, result, error);
     attempt->began = status == 0 && (attempt->began || !result);
     return status;
 }
@@ -93,11 +87,8 @@ static bool fails_alone(const struct task *task, struct crew crew, size_t index)
     struct error cause, unused;
     if (launch(&attempt, crew, index, index + 1, &cause) == 0 || !attempt.began)
         return false;
-    json_t *result = case_result(task->experiment, index);
-    result_set_error(result, &cause);
-    const int status = deliver(task, result, &unused);
-    json_decref(result);
-    return status == 0;
+    task->wanted[index] = '0';
+    return task_fail(task, index, &cause, &unused) == 0;
 }
 
 /* Looks for the cause among the forced cases of the first group that is left. The labels in

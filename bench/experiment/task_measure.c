@@ -3,88 +3,52 @@
 
 #include "bench/experiment/results.h"
 #include "bench/launch/stop.h"
+#include "bench/launch/watchdog.h"
 #include "bench/measure/result.h"
 #include "collectors/environment.h"
 
-#include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/eventfd.h>
 #include <time.h>
-#include <unistd.h>
-
-enum {
-    WATCH_PERIOD_MS = 200,
-};
-
-/* How long a call may take to return after a stop. Slurm allows 30 s before SIGKILL. */
-#define GRACE_S 3.0
 
 struct measuring {
     const struct task *task;
     const struct world *world;
 
-    pthread_mutex_t
-        lock; /* over the sink, the session and the rivals, which the watchdog uses too */
+    pthread_mutex_t lock;          /* over the sink and what follows, which the watchdog uses too */
     const struct session *session; /* while one is open */
     size_t count;
     size_t indices[SPECS_MAX];
     size_t jobs[SPECS_MAX]; /* the case of each that is being measured */
-
-    pthread_t watchdog;
-    int dismissal; /* wakes the watchdog, to end it */
 };
 
 /* Records the running case as failed, so that a resumed run gets past it. */
-static void report_hang(struct measuring *measuring)
+static void report_hang(const struct measuring *measuring, struct error *error)
 {
     const struct task *task = measuring->task;
     const size_t index = measuring->jobs[stop_watch()->job];
-    struct error error, unused;
+    struct error unused;
     if (measuring->session)
-        measure_describe_hang(measuring->session, &error);
+        measure_describe_hang(measuring->session, error);
     else
-        error_set(&error, "no call returned for %s; if it is only slow, raise --hang-timeout",
+        error_set(error, "no call returned for %s; if it is only slow, raise --hang-timeout",
                   units_format(task->hang_ns, QUANTITY_TIME).text);
-    if (measuring->count > 0) {
-        json_t *result = case_result(task->experiment, index);
-        result_set_error(result, &error);
-        task->sink.result(task->sink.context, result, &unused);
-        json_decref(result);
-    }
-    error_prepend(&error, "%s hangs",
+    if (measuring->count > 0)
+        task_fail(task, index, error, &unused);
+    error_prepend(error, "%s hangs",
                   measuring->count > 0 ? case_name(&task->experiment->cases[index]).text : "MPI");
-    task->sink.stuck(task->sink.context, &error);
 }
 
-static void *watch_over(void *context)
+/* The lock is kept, since the process ends. */
+static void give_up(void *context, bool hung)
 {
     struct measuring *measuring = context;
-    const struct task *task = measuring->task;
-    struct measure_watch *watch = stop_watch();
-    struct pollfd events[] = {{.fd = measuring->dismissal, .events = POLLIN},
-                              {.fd = task->lifeline, .events = POLLIN}};
-    uint64_t beats = 0;
-    /* Counting periods and not seconds, a job that was suspended for a while does not look hung. */
-    for (double silent_s = 0, stopping_s = 0;;) {
-        poll(events, LENGTH(events), WATCH_PERIOD_MS);
-        if (events[0].revents)
-            return NULL;
-        if (events[1].revents) {
-            watch->stop = true;
-            events[1] = (struct pollfd){.fd = -1};
-        }
-        silent_s = watch->beats == beats ? silent_s + WATCH_PERIOD_MS / 1e3 : 0;
-        stopping_s += watch->stop ? WATCH_PERIOD_MS / 1e3 : 0;
-        beats = watch->beats;
-        if (silent_s * 1e9 > task->hang_ns || stopping_s > GRACE_S) {
-            pthread_mutex_lock(&measuring->lock);
-            if (silent_s * 1e9 > task->hang_ns)
-                report_hang(measuring);
-            task->sink.stuck(task->sink.context, NULL);
-        }
-    }
+    const struct sink *sink = &measuring->task->sink;
+    struct error error;
+    pthread_mutex_lock(&measuring->lock);
+    if (hung)
+        report_hang(measuring, &error);
+    sink->stuck(sink->context, hung ? &error : NULL);
 }
 
 static bool is_wanted(const struct task *task, size_t index, struct crew crew)
@@ -243,12 +207,8 @@ static int refuse_crew(struct measuring *measuring, struct crew crew, struct err
     int status = 0;
     pthread_mutex_lock(&measuring->lock);
     for (size_t i = 0; status == 0 && i < task->experiment->count; i++)
-        if (is_wanted(task, i, crew)) {
-            json_t *result = case_result(task->experiment, i);
-            result_set_error(result, &reason);
-            status = task->sink.result(task->sink.context, result, error);
-            json_decref(result);
-        }
+        if (is_wanted(task, i, crew))
+            status = task_fail(task, i, &reason, error);
     pthread_mutex_unlock(&measuring->lock);
     return status;
 }
@@ -290,17 +250,11 @@ int task_measure(const struct task *task, const struct world *world, struct erro
 {
     struct measuring measuring = {.task = task, .world = world, .lock = PTHREAD_MUTEX_INITIALIZER};
     stop_watch()->hang_ns = task->hang_ns;
-    measuring.dismissal = world->team.rank == 0 ? eventfd(0, EFD_CLOEXEC) : -1;
-    const bool watched = measuring.dismissal >= 0 &&
-                         pthread_create(&measuring.watchdog, NULL, watch_over, &measuring) == 0;
+    struct watchdog watchdog = {task->hang_ns, task->lifeline, give_up, .context = &measuring};
     int status =
-        watched || world->team.rank > 0 ? 0 : error_set(error, "cannot start the watchdog");
-    status = world_agree(world, status, error);
+        world_agree(world, world->team.rank == 0 ? watchdog_start(&watchdog, error) : 0, error);
     if (status == 0)
         status = measure_all(&measuring, error);
-    if (watched && eventfd_write(measuring.dismissal, 1) == 0)
-        pthread_join(measuring.watchdog, NULL);
-    if (measuring.dismissal >= 0)
-        close(measuring.dismissal);
+    watchdog_dismiss(&watchdog);
     return status;
 }
