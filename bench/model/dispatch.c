@@ -96,17 +96,20 @@ static inline int64_t engine_of(const struct simulation *simulation,
 
 /* Starts the train of a piece whose first packet is at its engine, and returns when that reaches
  * the first link. */
-SPECIALISED int64_t form_train(const struct costs *costs, const struct shipment *shipment,
+SPECIALISED int64_t form_train(const struct simulation *simulation, const struct shipment *shipment,
                                int64_t framed, struct event *packet)
 {
+    const int64_t packets = packets_of(simulation->costs, shipment->bytes);
     packet->state->train = (struct train){
-        .packets = packets_of(costs, shipment->bytes),
+        .packets = packets,
+        .head = engine_packet_head(simulation->head, packets,
+                                   shipment->one_of_many || packet->next == packet->target),
         .bytes = shipment->bytes,
         .start_ps = packet->time_ps + shipment->protocol->latency_ps,
         .byte_ps = shipment->protocol->engine.byte_ps,
         .tail = tail_of(shipment, framed, packet->state->pace_ps),
     };
-    return place_in_train(costs, packet);
+    return place_in_train(simulation->costs, packet);
 }
 
 /* Whether links can bring a piece faster than the engines at its end take it in. A reducing switch
@@ -170,7 +173,7 @@ SPECIALISED struct moment send_piece(struct simulation *simulation, const struct
     packet.time_ps = moment.ps;
     if (trace)
         packet.state->cause = moment.cause;
-    const int64_t due_ps = routed && !lone ? form_train(costs, shipment, framed, &packet)
+    const int64_t due_ps = routed && !lone ? form_train(simulation, shipment, framed, &packet)
                                            : (routed ? moment.ps : left_ps) + protocol->latency_ps;
 
     /* What a long message takes to set up is spent before it has left, or a short one that follows

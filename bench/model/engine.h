@@ -71,10 +71,11 @@ struct train_head {
     int64_t packets, pieces; /* how many lead a message, and a pipeline; INT64_MAX: all */
 };
 
-/* These two were chosen by trial against packet detail; t/421-trains.c prints the errors. */
+/* These three were chosen by trial against packet detail; t/421-trains.c prints the errors. */
 enum {
     SAMPLE_RATIO = 5,  /* the samples between lie at this fraction of a train, and at its square */
     SHORT_TRAIN = 128, /* in one of up to so many, the last but one replaces the earlier of them */
+    MANY_PIECES = 8,   /* in a pipeline of so many, the packets of one piece hardly matter */
     TIMED_PIECE = 1,   /* the one whose round trip stands for all, in an exchange with a window */
 };
 
@@ -99,11 +100,23 @@ static inline struct train_head engine_head(const struct plan *plan, enum model_
     return (struct train_head){2, plan->actors > plan->ranks ? TIMED_PIECE + 2 : 2};
 }
 
+/* How many of a message's `packets` lead it. Where no one sees how their rate changes, as over a
+ * single link, it is 0: the first and the last are enough. */
+static inline int64_t engine_packet_head(struct train_head head, int64_t packets, bool unseen)
+{
+    return head.packets == INT64_MAX ? INT64_MAX
+           : unseen                  ? 0
+           : packets > SHORT_TRAIN   ? 1
+                                     : head.packets;
+}
+
 /* The sample after number `index` of `count`; `count` after the last. */
 static inline int64_t engine_next_sample(int64_t head, int64_t index, int64_t count)
 {
     if (index + 1 < head || index == count - 1)
         return index + 1;
+    if (head == 0)
+        return count - 1;
     const int64_t late = count / SAMPLE_RATIO, early = late / SAMPLE_RATIO;
     if (count > SHORT_TRAIN)
         return index < early ? early : index < late ? late : count - 1;

@@ -110,9 +110,7 @@ struct model_job model_job_of(const struct plan *plan, const struct model_settin
         .skew = settings->skew,
         .noise = settings->noise,
         .seed = settings->seed,
-        .emulator = settings->detail == DETAIL_RTL && plan->actors > plan->ranks
-                        ? settings->emulator
-                        : NULL,
+        .emulator = model_is_emulated(plan, settings) ? settings->emulator : NULL,
     };
 }
 

@@ -44,12 +44,17 @@ static inline double model_reported_ns(const struct plan *plan, double time_ps)
     return time_ps / 1e3 / (double)workload_messages(&workload);
 }
 
+static inline bool model_is_emulated(const struct plan *plan, const struct model_settings *settings)
+{
+    return settings->detail == DETAIL_RTL && plan_devices(plan) > 0;
+}
+
 /* What an emulator computes is checked in full, if at all. */
 static inline enum check_level model_check(const struct plan *plan,
                                            const struct model_settings *settings)
 {
-    const bool emulated = settings->detail == DETAIL_RTL && plan->actors > plan->ranks;
-    return emulated && settings->check != CHECK_OFF ? CHECK_FULL : settings->check;
+    return model_is_emulated(plan, settings) && settings->check != CHECK_OFF ? CHECK_FULL
+                                                                             : settings->check;
 }
 
 struct effort;

@@ -1,5 +1,5 @@
-/* Moves packets over the links to a lane. They cut through: one reaches the next
- * link a hop after it started on this one, and its length is paid once, at the end. */
+/* Moves packets over the links to a lane. They cut through: one reaches the next link a hop after
+ * it started on this one, and its length is paid once, at the end. */
 #include "bench/model/passage.h"
 
 enum {
@@ -7,11 +7,9 @@ enum {
     PREFETCH_EVENTS = 6,
 };
 
-/* Sends off the sample after `packet`, which takes the packets between them as its tail. Over a
- * single link no one sees how their rate changes, so the first and the last are enough. */
-SPECIALISED void pull_next(struct simulation *simulation, struct event packet, bool one_link)
+/* Sends off the sample after `packet`, which takes the packets between them as its tail. */
+SPECIALISED void pull_next(struct simulation *simulation, struct event packet)
 {
-    const struct model_job *job = &simulation->job;
     struct packet_state *state = packet.state;
     const struct train *train = &state->train;
     struct event next = packet;
@@ -19,11 +17,9 @@ SPECIALISED void pull_next(struct simulation *simulation, struct event packet, b
     if (!state->last) {
         next.state = free_list_take(&simulation->packet_states);
         *next.state = *state;
-        next.state->train.packet =
-            one_link && job->detail == DETAIL_TRAIN
-                ? train->packets - 1
-                : engine_next_sample(simulation->head.packets, train->packet, train->packets);
-        packet_pass(job->trace, &next, place_in_train(simulation->costs, &next), EXPENSE_WIRE);
+        next.state->train.packet = engine_next_sample(train->head, train->packet, train->packets);
+        packet_pass(simulation->job.trace, &next, place_in_train(simulation->costs, &next),
+                    EXPENSE_WIRE);
         simulation_push(simulation, next);
 
         state->tail.amount = (double)(next.state->train.packet - train->packet - 1) * packet.bytes;
@@ -123,7 +119,7 @@ SPECIALISED void cross_link(struct simulation *simulation, struct event packet, 
 {
     const bool final = packet.next == packet.target;
     if (packet.state && packet.state->pulls)
-        pull_next(simulation, packet, final);
+        pull_next(simulation, packet);
 
     const int64_t cost_ps = link_ps(simulation->costs, packet.bytes);
     const int64_t start_ps = pass_link(simulation, packet, cost_ps);

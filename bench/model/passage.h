@@ -23,6 +23,7 @@ struct packet_state {
     void *parcel;
     struct train {
         int64_t packet, packets; /* this one's number, of so many */
+        int64_t head;            /* see engine_packet_head */
         int64_t bytes;           /* of the piece */
         int64_t start_ps;        /* when packet 0 set out */
         double byte_ps;          /* at which they leave */

@@ -1,5 +1,5 @@
 /* The state of one call, shared by the engine's parts: engine.c starts and ends it, lane.c takes
- * each lane through its steps, and network.c moves the messages. */
+ * each lane through its steps, dispatch.c sends its pieces off, and network.c moves them. */
 #ifndef BENCH_MODEL_SIMULATION_H
 #define BENCH_MODEL_SIMULATION_H
 
@@ -81,6 +81,7 @@ struct shipment {
     const struct protocol *protocol;
     int64_t bytes;
     int64_t trailing;
+    bool one_of_many; /* in a long pipeline */
     double pace_ps;
     int32_t multicast; /* the same number, not 0, on each copy */
     void *parcel;

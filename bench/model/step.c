@@ -4,7 +4,7 @@
  * The commonest step is *plain*: an exchange of single eager packets between ranks that share
  * nothing, with no trace or data. Most of what follows cannot apply to one, so it is
  * compiled a second time with that left out, which doubles the speed of a large barrier. */
-#include "bench/model/cursor.h"
+#include "bench/model/piece.h"
 
 static bool is_plain(const struct simulation *simulation, const struct step *step)
 {
@@ -26,14 +26,6 @@ static inline const struct plain_costs *plain_costs(struct simulation *simulatio
             (struct plain_costs){bytes, work_ps(eager->send, bytes), work_ps(eager->receive, bytes),
                                  bytes > 0 ? work_ps(costs->reduce, bytes) : 0};
     return &simulation->plain;
-}
-
-static bool take_turn(struct lane_cursor *cursor, const struct piece *piece)
-{
-    if (cursor->lane->streaming && piece->number > cursor->pipe->streamed &&
-        !pipeline_finish(cursor))
-        return false;
-    return cursor_catch_up(cursor);
 }
 
 /* Has the lane's processor do `cost_ps` of work. */
@@ -61,51 +53,6 @@ SPECIALISED void work(struct lane_cursor *cursor, int64_t cost_ps, enum expense 
     cursor->turn_end_ps = processor->free_ps = lane->clock.ps;
     if (lane->clock.ps >= HORIZON_PS)
         simulation->overrun = true;
-}
-
-/* The lane's next piece of `count` in a transfer. */
-SPECIALISED void find_piece(const struct lane_cursor *cursor, const struct transfer *transfer,
-                            bool sending, int64_t count, struct piece *piece, const bool plain)
-{
-    const struct simulation *simulation = cursor->simulation;
-    const struct plan *plan = simulation->plan;
-    const struct step *step = cursor->step;
-    const int32_t sender = sending ? cursor->lane->actor : transfer->peer;
-    const int32_t receiver = sending ? transfer->peer : cursor->lane->actor;
-    const enum channel_kind kind =
-        plain ? CHANNEL_RANK_TO_RANK : plan_channel(plan, sender, receiver);
-    const struct channel *channel = &simulation->costs->channel[kind];
-    piece->span = (struct span){transfer->span.offset, transfer->span.count};
-    piece->count = count;
-    piece->credits = channel->credits;
-    piece->number = 0;
-    int64_t first_count = transfer->span.count, trailing = 0;
-    if (!plain && count > 1) {
-        piece->number = sending ? cursor->lane->sent : cursor->lane->received;
-        piece->span = span_piece(transfer->span, step->segment, piece->number);
-        trailing =
-            engine_next_sample(simulation->head.pieces, piece->number, count) - piece->number - 1;
-        first_count = step->segment;
-    }
-    /* A pipeline keeps to one protocol, so that its short last piece cannot overtake. */
-    const bool is_long = !plain && first_count * plan->element_bytes > channel->short_bytes;
-    piece->shipment = (struct shipment){
-        .connection = {sending ? receiver * plan->lanes + step->to_lane : cursor->connection.lane,
-                       sender},
-        .receiver = receiver,
-        .kind = kind,
-        .protocol = &channel->protocol[is_long],
-        .bytes = piece->span.count * plan->element_bytes,
-        .trailing = trailing,
-    };
-}
-
-static void *pack(const struct lane_cursor *cursor, struct span span)
-{
-    const struct vectors *vectors = cursor->simulation->job.vectors;
-    void *parcel = pool_raw_block(cursor->simulation->pool, vectors_bytes(vectors, span));
-    vectors_read(vectors, cursor->lane->actor, span, parcel);
-    return parcel;
 }
 
 static void unpack(const struct lane_cursor *cursor, struct span span, bool combine)
@@ -144,76 +91,6 @@ static void ship(struct lane_cursor *cursor, struct piece *piece, int64_t cost_p
         moment_wait(&cursor->pipe->flushed, left);
         cursor->lane->flushing = true;
     }
-}
-
-/* Moves on to the next piece, once all peers have been sent this one. */
-SPECIALISED void end_sends(struct lane_cursor *cursor, const struct piece *piece, const bool plain)
-{
-    cursor->lane->peer = 0;
-    cursor->lane->sent = (int32_t)(piece->number + piece->shipment.trailing + 1);
-    if (!plain && piece->count > 1) {
-        cursor->turn_end_ps = -1;
-        cursor->pipe->pace_ps = cursor->step->relay ? 0 : cursor->pipe->pace_ps;
-    }
-}
-
-/* The last peer's credit tends to come last, so that a lane which waits for that is woken least. */
-static bool await_credits(const struct lane_cursor *cursor, int64_t count)
-{
-    struct moment due = cursor->lane->clock;
-    for (int32_t peer = cursor->step->sends - 1; peer >= 0; peer--) {
-        struct piece piece;
-        find_piece(cursor, &cursor->step->send[peer], true, count, &piece, false);
-        if (!credit_find(cursor, &piece, &due))
-            return false;
-        if (piece.shipment.trailing)
-            cursor->pipe->pace_ps = most(cursor->pipe->pace_ps, credit_pace_ps(cursor, &piece));
-    }
-    credit_wait(cursor, due);
-    return true;
-}
-
-/* A device's lane hands a piece for all its peers to the transmitter, and goes on while that sends
- * one copy after another, or one for all. */
-static bool transmit(struct lane_cursor *cursor, int64_t count)
-{
-    struct simulation *simulation = cursor->simulation;
-    const struct costs *costs = simulation->costs;
-    const struct step *step = cursor->step;
-    struct piece piece;
-    find_piece(cursor, step->send, true, count, &piece, false);
-    if (simulation->plan->lanes > 1) /* the other may yet ask for the transmitter before it */
-        cursor->turn_end_ps = -1;
-    if ((!cursor->lane->ready && !await_credits(cursor, count)) || !take_turn(cursor, &piece))
-        return false;
-    if (piece.shipment.trailing)
-        pipeline_trail(cursor, &piece, 0);
-    const int64_t copy_ps = logic_send_ps(costs, piece.shipment.bytes);
-    double pace_ps = most(cursor->pipe->pace_ps, cursor->pipe->turn_ps);
-    cursor_spend(cursor,
-                 network_use_transmitter(simulation, &piece.shipment, cursor->lane->clock.ps,
-                                         step->multicast ? copy_ps : step->sends * copy_ps,
-                                         &pace_ps),
-                 WAIT_FOR_DEVICE);
-    const int32_t multicast = step->multicast ? network_new_multicast(simulation) : 0;
-    for (int32_t peer = 0; peer < step->sends; peer++) {
-        find_piece(cursor, &step->send[peer], true, count, &piece, false);
-        credit_spend(cursor, &piece);
-        piece.shipment.pace_ps = piece.shipment.trailing ? pace_ps : 0;
-        piece.shipment.multicast = multicast;
-        piece.shipment.parcel = simulation->job.vectors ? pack(cursor, piece.span) : NULL;
-        struct moment out = cursor->lane->clock;
-        moment_pass(cursor->trace, &out,
-                    out.ps + (step->multicast ? 1 : peer + 1) * copy_ps +
-                        LOGIC_OUTPUT_CYCLES * costs->cycle_ps,
-                    EXPENSE_WIRE, piece.shipment.connection);
-        network_send(simulation, &piece.shipment, out);
-    }
-    cursor_spend(cursor, cursor->lane->clock.ps + LOGIC_ISSUE_CYCLES * costs->cycle_ps,
-                 EXPENSE_WIRE);
-    cursor->lane->ready = false;
-    end_sends(cursor, &piece, false);
-    return !simulation->overrun;
 }
 
 SPECIALISED bool send(struct lane_cursor *cursor, int64_t count, const bool plain)
