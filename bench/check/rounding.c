@@ -3,7 +3,6 @@
 #include "bench/check/replay.h"
 
 #include <math.h>
-#include <stddef.h>
 
 enum {
     SEED = 2,
@@ -21,51 +20,55 @@ struct exact {
 static void exact_add(struct exact *sum, double term)
 {
     const double high = sum->high + term;
-    sum->low += fmin(sum->high, term) - (high - fmax(sum->high, term));
+    sum->low += term < sum->high ? term - (high - sum->high) : sum->high - (high - term);
     sum->high = high;
 }
 
-static double input_at(const struct vectors *vectors, int32_t rank, int64_t cell)
+/* Stores a rank's inputs, and adds them to `sums` as they were rounded. */
+static void make_inputs(const struct vectors *vectors, int32_t rank, char *elements,
+                        struct exact *sums)
 {
-    const uint64_t index = (uint64_t)rank * SAMPLES_MAX + (uint64_t)cell;
     const struct datatype_traits *type = &datatypes[vectors->plan->datatype];
-    max_align_t element;
-    type->store(&element, (1 + random_fraction(SEED, index)) *
-                              (1 << random_at(SEED, index) % BINADES) / SCALE);
-    return (double)type->load(&element);
+    for (int64_t cell = 0; cell < vectors->cells; cell++, elements += type->bytes) {
+        const uint64_t index = (uint64_t)rank * SAMPLES_MAX + (uint64_t)cell;
+        type->store(elements, (1 + random_fraction(SEED, index)) *
+                                  (1 << random_at(SEED, index) % BINADES) / SCALE);
+        exact_add(&sums[cell], (double)type->load(elements));
+    }
 }
 
-static double load(const struct vectors *vectors, int32_t rank, int64_t cell)
+static double largest_error(const struct vectors *vectors, int32_t rank, const struct exact *sums)
 {
-    return (double)datatypes[vectors->plan->datatype].load(vectors_at(vectors, rank, cell));
+    double largest = 0;
+    for (int64_t cell = 0; cell < vectors->cells; cell++) {
+        const double result =
+            (double)datatypes[vectors->plan->datatype].load(vectors_at(vectors, rank, cell));
+        largest = fmax(largest, fabs(result - sums[cell].high - sums[cell].low) / sums[cell].high);
+    }
+    return largest;
 }
 
-static void add_inputs(const struct vectors *vectors, int32_t rank, struct exact *sums)
+static struct rounding compare_sums(const struct vectors *vectors, const struct exact *sums)
 {
-    for (int64_t cell = 0; cell < vectors->cells; cell++)
-        exact_add(&sums[cell], input_at(vectors, rank, cell));
+    const int32_t root = vectors->plan->root;
+    struct rounding rounding = {true, largest_error(vectors, root, sums)};
+    for (int32_t rank = 0; rank < vectors->plan->ranks; rank++)
+        if (workload_output_blocks(&vectors->workload, rank) &&
+            memcmp(vectors_at(vectors, rank, 0), vectors_at(vectors, root, 0),
+                   vectors_each_bytes(vectors)) != 0)
+            rounding = (struct rounding){
+                false, fmax(rounding.relative_error, largest_error(vectors, rank, sums))};
+    return rounding;
 }
 
-static struct rounding compare_results(const struct vectors *vectors)
+static struct rounding compare_prefixes(const struct vectors *vectors)
 {
-    const struct plan *plan = vectors->plan;
-    const bool scan = collectives[plan->collective].prefix;
     struct exact sums[SAMPLES_MAX] = {{0}};
-    for (int32_t rank = 0; rank < plan->ranks && !scan; rank++)
-        add_inputs(vectors, rank, sums);
+    double inputs[SAMPLES_MAX];
     struct rounding rounding = {.identical = true};
-    for (int32_t rank = 0; rank < plan->ranks; rank++) {
-        if (scan)
-            add_inputs(vectors, rank, sums);
-        if (!workload_output_blocks(&vectors->workload, rank))
-            continue;
-        for (int64_t cell = 0; cell < vectors->cells; cell++) {
-            const double result = load(vectors, rank, cell);
-            const double error = fabs(result - sums[cell].high - sums[cell].low) / sums[cell].high;
-            if (error > rounding.relative_error)
-                rounding.relative_error = error;
-            rounding.identical &= scan || result == load(vectors, plan->root, cell);
-        }
+    for (int32_t rank = 0; rank < vectors->plan->ranks; rank++) {
+        make_inputs(vectors, rank, (char *)inputs, sums);
+        rounding.relative_error = fmax(rounding.relative_error, largest_error(vectors, rank, sums));
     }
     return rounding;
 }
@@ -81,13 +84,13 @@ int rounding_find(const struct plan *plan, struct rounding *rounding, struct err
     struct pool pool;
     pool_open(&pool);
     struct vectors *vectors = vectors_new(&pool, plan, CONTENTS_BLANK);
+    struct exact sums[SAMPLES_MAX] = {{0}};
     for (int32_t rank = 0; rank < plan->ranks; rank++)
-        for (int64_t cell = 0; cell < vectors->cells; cell++)
-            datatypes[plan->datatype].store(vectors_at(vectors, rank, cell),
-                                            input_at(vectors, rank, cell));
+        make_inputs(vectors, rank, vectors_at(vectors, rank, 0), sums);
     const int status = replay_schedule(vectors, error);
     if (status == 0)
-        *rounding = compare_results(vectors);
+        *rounding = collectives[plan->collective].prefix ? compare_prefixes(vectors)
+                                                         : compare_sums(vectors, sums);
     pool_close(&pool);
     return status;
 }

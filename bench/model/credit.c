@@ -36,17 +36,17 @@ double credit_pace_ps(const struct lane_cursor *cursor, const struct piece *piec
 static struct mail *next_run(struct mailbox *mailbox, const struct piece *piece)
 {
     const int64_t key = ~connection_key(piece->shipment.connection);
-    struct mail *run = mailbox_oldest(mailbox, key), spent = {.credits = (int32_t)piece->credits};
-    while (run && run->spent >= run->credits) {
-        mailbox_take(mailbox, key, &spent);
-        if ((run = mailbox_oldest(mailbox, key)))
-            run->spent = spent.spent - spent.credits;
-    }
+    struct mail *run = mailbox_oldest(mailbox, key);
     if (!run) {
-        mailbox_put(mailbox, key, &spent);
+        mailbox_put(mailbox, key, &(struct mail){.credits = (int32_t)piece->credits});
         run = mailbox_oldest(mailbox, key);
     }
-    return run->spent < run->credits ? run : NULL;
+    while (run && run->spent >= run->credits) {
+        const int32_t owed = run->spent - run->credits;
+        if ((run = mailbox_move_on(mailbox, run)))
+            run->spent = owed;
+    }
+    return run;
 }
 
 /* Pieces come in bursts of as many as there are credits, and so do the credits of a run. */

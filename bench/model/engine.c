@@ -178,6 +178,7 @@ static void read_times(struct simulation *simulation)
             moment_wait(&end, simulation->lanes[rank * plan->lanes + number].clock);
         if (job->compute_ps && !simulation->computed[rank])
             end.ps = larger(end.ps, simulation->processors[rank].free_ps + job->compute_ps);
+        outcome->cpus_done_ps = larger(outcome->cpus_done_ps, simulation->processors[rank].free_ps);
         charge(simulation, rank, &end, simulation->costs->return_ps);
         outcome->rank_mean_ps += (double)(end.ps - entry_ps(job, rank));
         if (job->finish_ps)
@@ -189,6 +190,8 @@ static void read_times(struct simulation *simulation)
                 job->trace->last = end.cause;
         }
     }
+    if (simulation->recalled || simulation->calm_ps)
+        outcome->cpus_done_ps = -1;
     const int32_t cells = job->symmetry ? job->symmetry->cells : 1;
     outcome->rank_mean_ps *= cells;
     outcome->rank_mean_ps /= plan->ranks;

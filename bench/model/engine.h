@@ -47,6 +47,7 @@ struct outcome {
     int64_t finish_ps;   /* when the last rank was done */
     double rank_mean_ps; /* of each rank's time from its own entry */
     int32_t slowest_rank;
+    int64_t cpus_done_ps; /* if no CPU ever waited for more work, when the last was free; else -1 */
     int64_t messages;
     double bytes;
     int64_t packet_hops;             /* of those that were simulated one by one */

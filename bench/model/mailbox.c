@@ -4,9 +4,9 @@
 
 /* A bucket chains the oldest letter of each connection, which leads that connection's queue. */
 struct letter {
+    struct mail mail; /* first, so that it leads back to its letter */
     struct letter *next_connection, *younger, *youngest;
     int64_t connection;
-    struct mail mail;
 };
 
 struct mailbox mailbox_for(struct pool *pool, int64_t lanes)
@@ -72,4 +72,17 @@ bool mailbox_take(struct mailbox *mailbox, int64_t connection, struct mail *mail
     *mail = oldest->mail;
     free_list_give(&mailbox->letters, oldest);
     return true;
+}
+
+struct mail *mailbox_move_on(struct mailbox *mailbox, struct mail *oldest)
+{
+    struct letter *letter = (struct letter *)oldest, *next = letter->younger;
+    if (!next)
+        return NULL;
+    letter->mail = next->mail;
+    letter->younger = next->younger;
+    if (letter->youngest == next)
+        letter->youngest = letter;
+    free_list_give(&mailbox->letters, next);
+    return oldest;
 }

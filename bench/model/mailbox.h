@@ -34,6 +34,9 @@ int32_t mailbox_count(const struct mailbox *mailbox, int64_t connection, int64_t
 /* The oldest, which stays where it is; NULL if there is none. */
 struct mail *mailbox_oldest(const struct mailbox *mailbox, int64_t connection);
 
+/* Drops a connection's `oldest` if there is a next, and returns that; else NULL. */
+struct mail *mailbox_move_on(struct mailbox *mailbox, struct mail *oldest);
+
 /* Takes the oldest, ready or not. */
 bool mailbox_take(struct mailbox *mailbox, int64_t connection, struct mail *mail);
 

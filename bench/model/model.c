@@ -77,14 +77,18 @@ static int take_samples(const struct modelling *modelling, struct model_job job)
     return 0;
 }
 
-/* As it is measured: the first call again, with as long a computation between start and wait. */
+/* As it is measured: the first call again, with as long a computation between start and wait.
+ * Where the CPUs only start the call, that changes none of its messages. */
 static int find_overlap(const struct modelling *modelling, struct model_job job)
 {
     struct model_result *result = modelling->result;
-    struct outcome busy;
+    struct outcome busy = result->first;
     job.trace = NULL;
     job.compute_ps = larger(result->first.finish_ps, 1);
-    if (run_call(modelling, &job, &busy) < 0)
+    if (busy.cpus_done_ps >= 0)
+        busy.finish_ps =
+            larger(busy.finish_ps, busy.cpus_done_ps + job.compute_ps + job.plan->costs->return_ps);
+    else if (run_call(modelling, &job, &busy) < 0)
         return -1;
     const double hidden = 2 - (double)busy.finish_ps / (double)job.compute_ps;
     result->overlap = result->first.finish_ps > 0 ? fmin(fmax(hidden, 0), 1) : 0;

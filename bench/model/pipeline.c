@@ -5,6 +5,7 @@
 void pipeline_trail(const struct lane_cursor *cursor, const struct piece *piece, int64_t cost_ps)
 {
     struct pipe *pipe = cursor->pipe;
+    cursor->simulation->recalled |= cursor->rank && cost_ps > 0;
     if (cost_ps > 0)
         processor_add(&cursor->simulation->processors[cursor->lane->actor], &pipe->stream,
                       piece->shipment.trailing, (double)cost_ps, pipe->pace_ps);

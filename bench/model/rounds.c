@@ -311,6 +311,7 @@ bool rounds_run(const struct rounds *rounds, const struct model_job *job, double
         if (has_settled(forecasts) && finish_ps < (double)HORIZON_PS) {
             outcome->rank_mean_ps += finish_ps - (double)outcome->finish_ps - forecasts[0].lead_ps;
             outcome->finish_ps = llround(finish_ps);
+            outcome->cpus_done_ps = -1;
             return find_totals(rounds, job, outcome);
         }
     }

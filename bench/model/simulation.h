@@ -114,6 +114,7 @@ struct simulation {
     struct plain_costs plain;
     int64_t limit_ps;   /* HORIZON_PS, or when the job gives up */
     bool overrun;       /* the clock has passed that */
+    bool recalled;      /* a CPU that had been left alone was needed again */
     int32_t multicasts; /* the number of the latest */
 
     int32_t *site;       /* each actor's vertex */
@@ -213,6 +214,7 @@ static inline int64_t cpu_finish_ps(const struct simulation *simulation, int32_t
 static inline int64_t cpu_recall(struct simulation *simulation, int32_t rank, int64_t now_ps)
 {
     const int64_t free_ps = simulation->processors[rank].free_ps;
+    simulation->recalled |= now_ps > free_ps;
     if (!simulation->job.compute_ps || now_ps <= free_ps || simulation->computed[rank])
         return now_ps;
     simulation->computed[rank] = true;
