@@ -55,14 +55,6 @@ static int64_t longest_plain_span(const struct model_job *job)
            job->plan->element_bytes;
 }
 
-static struct held_step *new_held_steps(struct pool *pool, int64_t lanes)
-{
-    struct held_step *steps = POOL_NEW(pool, struct held_step, lanes);
-    for (struct held_step *held = steps; held < steps + lanes; held++)
-        held->step = (struct step){held->send, held->receive, .room = HELD_TRANSFERS};
-    return steps;
-}
-
 static struct simulation *new_simulation(struct pool *pool, const struct model_job *job)
 {
     const struct plan *plan = job->plan;
@@ -104,7 +96,7 @@ static struct simulation *new_simulation(struct pool *pool, const struct model_j
         .queue.chunks = {.pool = pool, .item_bytes = sizeof(struct event_chunk)},
     };
     if (simulation->plain_count < 0 && lanes <= MOST_HELD_STEPS)
-        simulation->held_steps = new_held_steps(pool, lanes);
+        simulation->held_steps = POOL_NEW(pool, struct step, lanes);
     if (job->every_piece)
         simulation->head.pieces = INT64_MAX;
     for (enum channel_kind kind = 0; kind < CHANNEL_COUNT; kind++)

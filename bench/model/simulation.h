@@ -22,7 +22,6 @@ static inline int64_t within_horizon(double time_ps)
 
 enum {
     ANY_SENDER = -1,
-    HELD_TRANSFERS = 4,
 };
 
 enum lane_state {
@@ -64,13 +63,6 @@ struct pipe {
     struct moment posted;  /* when the step's sends asked their receivers */
     uint64_t combined;     /* where the order is free: a bit for each child that gave that piece */
     int32_t child;         /* and the one whose turn it is */
-};
-
-/* The step that a lane has entered, so that it need not be worked out each time that the lane runs.
- * One that does not fit is `overfull`. */
-struct held_step {
-    struct step step;
-    struct transfer send[HELD_TRANSFERS], receive[HELD_TRANSFERS];
 };
 
 /* A piece, with those that trail it, as a lane hands it to the network. */
@@ -122,7 +114,7 @@ struct simulation {
     int32_t *twin_links; /* under a symmetry: the link that stands for each */
     struct lane *lanes;
     struct pipe *pipes;
-    struct held_step *held_steps; /* NULL where they would not pay */
+    struct step *held_steps; /* what each lane has entered; NULL where that would not pay */
     struct processor *processors;
     int64_t *calm_ps; /* under noise: for each rank, a time up to which it is not interrupted */
     bool *computed;   /* for each rank, whether it has done the job's computation */

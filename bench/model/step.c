@@ -359,21 +359,30 @@ static inline void pay_owed(struct simulation *simulation, int32_t id)
     end_step(cursor.lane);
 }
 
+/* Gives a held step twice the room, up to the plan's width. */
+static void widen(const struct simulation *simulation, struct step *held)
+{
+    held->room = (int32_t)smaller(larger(2 * held->room, 2), simulation->plan->width);
+    held->send = POOL_NEW(simulation->pool, struct transfer, 2 * held->room);
+    held->receive = held->send + held->room;
+}
+
 /* A lane's present step, or NULL if it has ended. */
 static inline const struct step *step_of(struct simulation *simulation, int32_t id)
 {
     const struct plan *plan = simulation->plan;
     const struct lane *lane = &simulation->lanes[id];
-    if (simulation->held_steps) {
-        struct step *held = &simulation->held_steps[id].step;
-        if (!lane->entered && !schedule_step(plan, lane->actor, lane->number, lane->index, held))
-            return NULL;
-        if (!held->overfull)
-            return held;
+    struct step *step = simulation->held_steps ? &simulation->held_steps[id] : &simulation->step;
+    if (simulation->held_steps && lane->entered)
+        return step;
+    if (!step->room)
+        widen(simulation, step);
+    while (schedule_step(plan, lane->actor, lane->number, lane->index, step)) {
+        if (!step->overfull || step->room == plan->width)
+            return step;
+        widen(simulation, step);
     }
-    return schedule_step(plan, lane->actor, lane->number, lane->index, &simulation->step)
-               ? &simulation->step
-               : NULL;
+    return NULL;
 }
 
 bool steps_carry_out(struct simulation *simulation, int32_t id)
