@@ -95,7 +95,8 @@ static struct simulation *new_simulation(struct pool *pool, const struct model_j
         .mailbox = mailbox_for(pool, lanes),
         .queue.chunks = {.pool = pool, .item_bytes = sizeof(struct event_chunk)},
     };
-    if (simulation->plain_count < 0 && lanes <= MOST_HELD_STEPS)
+    /* An adaptive schedule may change a step that a lane has entered. */
+    if (simulation->plain_count < 0 && lanes <= MOST_HELD_STEPS && !plan->algorithm->adapt)
         simulation->held_steps = POOL_NEW(pool, struct step, lanes);
     if (job->every_piece)
         simulation->head.pieces = INT64_MAX;
