@@ -15,11 +15,12 @@ void inputs_add(json_t *inputs, const char *path)
                           json_string_nocheck(strcmp(path, "-") == 0 ? "/dev/stdin" : path));
 }
 
-/* A preset or a backend is no file, even where a file has its name. */
+/* A preset or a backend is no file, even where a file has its name. Listing the presets takes a
+ * millisecond, so that is left until there is such a file. */
 static void add_value(json_t *inputs, const struct option_row *row, const json_t *value)
 {
     const char *text = json_string_value(value);
-    json_t *names = row->suggest ? row->suggest() : NULL;
+    json_t *names = text && row->suggest && access(text, F_OK) == 0 ? row->suggest() : NULL;
     if (text && !json_object_get(names, text) && !(row->preset && names_equal(text, row->preset))) {
         inputs_add(inputs, text);
         json_array_append_new(inputs, json_stringn_nocheck(text, spec_path_length(text)));
