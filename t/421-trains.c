@@ -76,6 +76,36 @@ static void contended_cards_are_within_a_tenth(void **state)
     }
 }
 
+/* Exchanges that are too long to take piece by piece. */
+static void bundles_keep_the_time_and_the_totals(void **state)
+{
+    (void)state;
+    static const struct model_case cases[] = {
+        {"torus-cluster", "fpga:recursive-doubling",
+         .workload = {COLLECTIVE_ALLREDUCE, 100, .bytes = 700000}},
+        {"fat-tree-cluster host.ranks_per_node=2", "fpga:recursive-halving",
+         .workload = {COLLECTIVE_REDUCE_SCATTER, 200, .bytes = 30000}},
+        {"torus-cluster", "fpga:ring", .workload = {COLLECTIVE_ALLREDUCE, 30, .bytes = 8 << 20}},
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        struct model_case c = cases[i];
+        c.workload.datatype = DATATYPE_FLOAT;
+        c.settings = (struct model_settings){.check = CHECK_OFF, .time_only = true};
+        json_t *bundles = good_result_of(c);
+        c.settings.detail = DETAIL_PACKET;
+        json_t *packets = good_result_of(c);
+        assert_true(figure_in(bundles, "model.packet_hops") <
+                    0.6 * figure_in(packets, "model.packet_hops"));
+        assert_true(
+            fabs(figure_in(bundles, "time_ns.median") / figure_in(packets, "time_ns.median") - 1) <
+            0.05);
+        assert_true(figure_in(bundles, "model.messages") == figure_in(packets, "model.messages"));
+        assert_true(figure_in(bundles, "model.bytes") == figure_in(packets, "model.bytes"));
+        json_decref(bundles);
+        json_decref(packets);
+    }
+}
+
 static void trains_are_within_a_tenth(void **state)
 {
     const struct thoroughness *effort = *state;
@@ -102,6 +132,7 @@ int main(int count, char **arguments)
                                   (count > 2 ? strtol(arguments[2], NULL, 10) : 8) << 20};
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(trains_are_within_a_tenth, &effort),
+        cmocka_unit_test(bundles_keep_the_time_and_the_totals),
         cmocka_unit_test(contended_cards_are_within_a_tenth),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

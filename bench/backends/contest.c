@@ -130,7 +130,7 @@ static int simulate(struct contest *contest, struct candidate *candidate, const 
 {
     struct outcome outcome;
     struct model_job job = model_job_of(plan, &contest->settings);
-    job.every_piece = effort->every_piece;
+    job.bundle = effort->bundle;
     job.give_up_ps = isinf(contest->best_ps) ? 0 : (int64_t)contest->best_ps;
     candidate->standing = STANDING_DONE;
     if (effort_allow(*effort, &contest->settings, error) < 0 ||

@@ -1,6 +1,7 @@
 #include "bench/model/effort.h"
 
 #include "bench/check/backtrack.h"
+#include "bench/model/bundle.h"
 #include "bench/model/passage.h"
 #include "bench/model/traffic.h"
 
@@ -13,7 +14,7 @@ enum {
     STRETCHES_PER_EVENT = 4, /* in a trace: a wait and a service, on a processor and on a link */
 };
 
-/* Cards' pieces are all simulated up to so many events, which take about 15 ms and 1 s. Trains were
+/* Cards' pieces are all simulated up to so many events, and past the first in bundles. Trains were
  * over 10% off in t/421-trains.c for trees that are smaller than that, and for exchanges. */
 #define FEW_EVENTS 4e5
 #define FEW_EVENTS_OF_EXCHANGES 3e7
@@ -98,8 +99,12 @@ static struct census census_of(const struct plan *plan, const struct model_setti
         trains.effort.events > few)
         return trains;
     struct census pieces = take_census(plan, (struct train_head){head.packets, INT64_MAX});
-    pieces.effort.every_piece = true;
-    return pieces.effort.events <= few ? pieces : trains;
+    if (pieces.effort.events > few)
+        return trains;
+    pieces.effort.bundle = (int32_t)fmin(ceil(pieces.effort.events / FEW_EVENTS),
+                                         bundle_limit(plan, pieces.effort.pieces));
+    pieces.effort.events /= pieces.effort.bundle;
+    return pieces;
 }
 
 static void slowest_of(struct work work, struct work *slowest)

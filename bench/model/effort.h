@@ -12,8 +12,8 @@ struct effort {
     double longest_ps; /* a bound on any one message's cost */
     double pieces;     /* in the longest pipeline */
     struct shortcuts shortcuts;
-    bool every_piece; /* see model_job */
-    bool backtracks;  /* the check does */
+    int32_t bundle;  /* see model_job */
+    bool backtracks; /* the check does */
 };
 
 /* About what they take on the machine of docs/performance.md. */

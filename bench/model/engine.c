@@ -2,6 +2,7 @@
 #include "bench/model/passage.h"
 
 #include "bench/check/check.h"
+#include "bench/model/bundle.h"
 
 enum {
     MOST_HELD_STEPS = 1 << 14, /* more would miss the cache, and be slower than working them out */
@@ -98,7 +99,7 @@ static struct simulation *new_simulation(struct pool *pool, const struct model_j
     /* An adaptive schedule may change a step that a lane has entered. */
     if (simulation->plain_count < 0 && lanes <= MOST_HELD_STEPS && !plan->algorithm->adapt)
         simulation->held_steps = POOL_NEW(pool, struct step, lanes);
-    if (job->every_piece)
+    if (job->bundle)
         simulation->head.pieces = INT64_MAX;
     for (enum channel_kind kind = 0; kind < CHANNEL_COUNT; kind++)
         simulation->engines[kind] = new_resources(pool, engine_count(plan, kind));
@@ -252,9 +253,14 @@ int engine_run(const struct model_job *job, struct outcome *outcome, struct erro
 {
     struct pool pool;
     pool_open(&pool);
-    struct simulation *simulation = new_simulation(&pool, job);
+    struct model_job bundled = *job;
+    if (job->bundle > 1)
+        bundled.plan = bundle_plan(&pool, job->plan, job->bundle);
+    struct simulation *simulation = new_simulation(&pool, &bundled);
     const int status = simulate(simulation, error);
     *outcome = simulation->outcome;
+    if (job->bundle > 1)
+        outcome->messages = bundle_messages(&pool, job->plan);
     pool_close(&pool);
     return status;
 }

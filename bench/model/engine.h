@@ -19,7 +19,7 @@ enum model_detail {
 struct model_job {
     const struct plan *plan; /* with a machine */
     enum model_detail detail;
-    bool every_piece; /* of a pipeline is a sample, even in a train */
+    int32_t bundle; /* unless 0: a train leaves out no piece, but takes so many at a time */
     struct skew skew;
     struct noise noise;
     uint64_t seed;

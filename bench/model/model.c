@@ -124,9 +124,9 @@ int model_run(const struct plan *plan, const struct model_settings *settings,
 {
     struct model_job job = model_job_of(plan, settings);
     job.trace = trace;
-    job.every_piece = effort->every_piece;
+    job.bundle = effort->bundle;
     const bool full = settings->check == CHECK_FULL, small = effort->steps <= EXTRAS_MAX_STEPS;
-    const bool quick = effort->shortcuts.whole_events <= OVERLAP_MAX_EVENTS || effort->every_piece;
+    const bool quick = effort->shortcuts.whole_events <= OVERLAP_MAX_EVENTS || effort->bundle;
     *result = (struct model_result){
         .check = check_resolve(model_check(plan, settings), plan),
         .calls = trace ? 1 : effort_calls(settings),
