@@ -152,7 +152,7 @@ sub verdicts {
 # The best library that we know of is MPICH 5: build with its MPICC to set host:shm against that.
 sub shared_memory {
     heading('Speed-up of host:shm over the library, 8 B to 16 MiB: median of 5 launches');
-    for ( [ 'barrier,allreduce,bcast', 2.5, 1.2 ], ['allgather,reduce-scatter,alltoall'] ) {
+    for ( [ 'barrier,allreduce,bcast', 2.5, 1.2 ], [ 'allgather,reduce-scatter,alltoall', 2.5, 1.2 ] ) {
         my ( $collectives, $mean, $least ) = @{$_};
         my @options = ( '--collective', $collectives, '--backend', 'host,host:shm', qw(--sizes 8..16M) );
         my %ratio   = launch_medians( 5, sub { rival_ratios(@options) } );
