@@ -128,7 +128,7 @@ struct chart_trace *chart_trace(const struct chart *chart, const struct panel *p
 /* The sign of the record's caveat, which is explained under the figure; or "". */
 static const char *note_caveat(struct figure *figure, const struct record *record)
 {
-    const struct caveat *caveat = record ? record->caveat : NULL;
+    const struct caveat *caveat = record && !figure->extrapolated ? record->caveat : NULL;
     if (caveat)
         texts_intern(figure->pool, &figure->notes, caveat->note);
     return caveat ? caveat->sign : "";

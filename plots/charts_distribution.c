@@ -25,7 +25,11 @@ static void add_steps(struct figure *figure, struct chart *chart, struct chart_t
     for (size_t i = 0; i < count; i++)
         sorted[i] = json_number_value(json_array_get(samples, i));
     statistics_median(sorted, count);
-    for (size_t step = 0; step < steps; step++) {
+    /* One interruption among thousands of calls would squeeze all the rest into a corner. */
+    const bool trimmed = steps == MOST_STEPS;
+    if (trimmed)
+        texts_intern(figure->pool, &figure->notes, "Curves of 200 samples or more end at 99.5%.");
+    for (size_t step = 0; step < steps - trimmed; step++) {
         const size_t ends[] = {step * count / steps, (step + 1) * count / steps};
         for (size_t side = 0; side < 2; side++)
             chart_add_point(figure, chart, trace,

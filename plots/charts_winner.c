@@ -56,11 +56,14 @@ static void add_map(struct figure *figure, const struct panel *panel, field_set 
     const double *y = place_rows(figure, panel, up, &chart.y);
     POOL_APPEND(figure->pool, chart.traces) =
         (struct chart_trace){tie, .style = {"#d8d8d8", .darkness = 0.05}, .order = SIZE_MAX};
+    const bool rivals = panel_has_rivals(panel);
     for (size_t i = 0; i < panel->rows.count; i++) {
         const struct ranking ranking = case_row_rank(&panel->rows.at[i], panel->statistic);
         struct point point = {x[i], y[i], NAN, .high = NAN};
         if (ranking.tied) {
             chart_add_point(figure, &chart, &chart.traces.at[chart.traces.count - 1], point, NULL);
+        } else if (!ranking.second && rivals) {
+            texts_intern(figure->pool, &figure->notes, "A gap has no two times to compare.");
         } else if (ranking.winner) {
             point.text = lead_text(figure->pool, &ranking);
             chart_add_point(figure, &chart, chart_trace(&chart, panel, ranking.winner), point,

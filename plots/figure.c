@@ -138,6 +138,14 @@ static void separate_styles(const struct figure *figure)
     }
 }
 
+static bool are_extrapolated(struct records records)
+{
+    for (size_t i = 0; i < records.count; i++)
+        if (records.at[i]->caveat != &caveat_extrapolated)
+            return false;
+    return true;
+}
+
 int figure_make(struct figure *figure, const struct figure_kind *kind, const struct layout *layout,
                 size_t most_charts, bool bounded, struct error *error)
 {
@@ -148,13 +156,16 @@ int figure_make(struct figure *figure, const struct figure_kind *kind, const str
                               .most_charts = most_charts,
                               .bounded = bounded};
     const struct records records = layout->records;
-    const size_t timeless = records.count - records_timed(figure->pool, records).count;
+    const struct records timed = records_timed(figure->pool, records);
+    const size_t timeless = records.count - timed.count;
     if (timeless)
         texts_add(figure->pool, &figure->warnings,
                   "%zu of %zu results are unsupported, skipped or failed, and are not drawn",
                   timeless, records.count);
+    figure->extrapolated = layout->source && are_extrapolated(timed);
     if (layout->source)
-        texts_add(figure->pool, &figure->notes, "All series are %s.", layout->source);
+        texts_add(figure->pool, &figure->notes, "All series are %s%s.", layout->source,
+                  figure->extrapolated ? ", outside the calibrated range" : "");
     kind->fill(figure);
     if (figure->charts.count == 0)
         return error_input(error, "nothing to draw: the kind '%s' needs %s", kind->name,

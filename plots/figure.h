@@ -60,7 +60,8 @@ struct figure {
     const struct figure_kind *kind;
     const struct style *styles; /* by series */
     size_t most_charts;
-    bool bounded; /* lower bounds are drawn */
+    bool bounded;      /* lower bounds are drawn */
+    bool extrapolated; /* every time is, which one note says in place of a sign on each */
     struct texts bound_names;
     const char *title; /* what all its charts share, and their own titles leave out */
     struct {

@@ -228,6 +228,10 @@ int script_write(FILE *stream, const struct picture *picture, const char *output
                            "%zu panels at this width are too tall for PNG; choose among them "
                            "with --where, or give a wider --size, or write PDF or SVG",
                            figure->charts.count);
+    /* LaTeX would cut off the last panels, the notes and the caption, and still make a PDF. */
+    if (picture->terminal->tex && height_pt > PAPER_PT)
+        return error_input(error, "the figure is too tall for a page; choose among its panels with "
+                                  "--where, or give a wider --size");
 
     canvas.stream = stream;
     for (size_t i = 0; i < figure->charts.count; i++)

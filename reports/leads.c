@@ -14,14 +14,28 @@ static const struct series *leader(const struct panel *panel, size_t row)
     return ranking.second && !ranking.tied ? ranking.winner->series : NULL;
 }
 
+static bool is_rivalled(const struct panel *panel, size_t row)
+{
+    return case_row_rank(&panel->rows.at[row], panel->statistic).second != NULL;
+}
+
+/* A case in which the rival failed stays, or a stretch of its wins would pass over it. */
 static struct panel rivalled_part(struct pool *pool, const struct panel *panel)
 {
-    struct panel part = *panel;
-    part.rows = (struct case_rows){0};
-    for (size_t i = 0; i < panel->rows.count; i++)
-        if (case_row_rank(&panel->rows.at[i], panel->statistic).second)
-            POOL_APPEND(pool, part.rows) = panel->rows.at[i];
-    return part.rows.count ? part : *panel;
+    struct panel part = *panel, timed = *panel;
+    part.rows = timed.rows = (struct case_rows){0};
+    bool rivals = false;
+    for (size_t i = 0; i < panel->rows.count; i++) {
+        const struct case_row *row = &panel->rows.at[i];
+        const struct ranking ranking = case_row_rank(row, panel->statistic);
+        if (!ranking.winner)
+            continue;
+        POOL_APPEND(pool, timed.rows) = *row;
+        if (ranking.second || records_timed(pool, row->records).count < row->records.count)
+            POOL_APPEND(pool, part.rows) = *row;
+        rivals |= ranking.second != NULL;
+    }
+    return rivals ? part : timed;
 }
 
 static void measure(const struct panel *panel, struct lead *lead)
@@ -31,14 +45,17 @@ static void measure(const struct panel *panel, struct lead *lead)
         const struct ranking ranking = case_row_rank(row, panel->statistic);
         const struct record *baseline = case_row_record(row, panel->baseline);
         ratio_range_add(&lead->next, ranking.margin.value);
-        if (baseline && baseline != ranking.winner)
-            ratio_range_add(&lead->base, record_time(baseline, panel->statistic) /
-                                             record_time(ranking.winner, panel->statistic));
+        struct ratio gain = ranking.margin;
+        if (baseline != ranking.winner &&
+            record_ratio(baseline, ranking.winner, panel->statistic, &gain))
+            ratio_range_add(&lead->base, gain.value);
         const bool same = i == lead->first || lead->second == ranking.second->series;
         lead->second = same ? ranking.second->series : NULL;
-        if (ranking.winner->caveat == &caveat_extrapolated)
+        if (ranking.winner->caveat == &caveat_extrapolated ||
+            ranking.second->caveat == &caveat_extrapolated)
             lead->doubt = " (outside the calibrated range)";
-        else if (ranking.margin.verdict == VERDICT_UNTESTED && !*lead->doubt)
+        else if ((ranking.margin.verdict == VERDICT_UNTESTED || gain.verdict == VERDICT_UNTESTED) &&
+                 !*lead->doubt)
             lead->doubt = " (untested)";
     }
     if (lead->second == panel->baseline)
@@ -51,10 +68,12 @@ struct leads leads_find(struct pool *pool, const struct panel *whole)
     const struct panel *panel = &leads.panel;
     for (size_t first = 0, last = 0; first < panel->rows.count; first = ++last) {
         const struct series *series = leader(panel, first);
-        while (last + 1 < panel->rows.count && leader(panel, last + 1) == series)
+        const bool rivalled = is_rivalled(panel, first);
+        while (last + 1 < panel->rows.count && leader(panel, last + 1) == series &&
+               is_rivalled(panel, last + 1) == rivalled)
             last++;
-        struct lead lead = {first,      last, series, .next = {NAN, NAN}, .base = {NAN, NAN},
-                            .doubt = ""};
+        struct lead lead = {
+            first, last, rivalled, series, .next = {NAN, NAN}, .base = {NAN, NAN}, .doubt = ""};
         if (series)
             measure(panel, &lead);
         POOL_APPEND(pool, leads) = lead;

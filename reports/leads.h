@@ -7,6 +7,7 @@
 
 struct lead {
     size_t first, last;          /* rows */
+    bool rivalled;               /* each has two times to compare */
     const struct series *series; /* NULL where there is no clear winner */
     const struct series *second; /* NULL unless it is the same throughout */
     struct ratio_range next;     /* how many times as fast it is as the second, */
@@ -15,7 +16,8 @@ struct lead {
 };
 
 struct leads {
-    struct panel panel; /* without the cases that only one series ran, unless those are all */
+    /* Without the cases that have no time, or that only one series tried, unless those are all. */
+    struct panel panel;
     struct lead *at;
     size_t count;
 };

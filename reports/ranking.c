@@ -8,6 +8,9 @@
 
 #define LEAST_LEAD 1.0005 /* a smaller one would be written as 1.000 */
 
+static const struct ratio no_ratio = {
+    .value = NAN, .low = NAN, .high = NAN, .verdict = VERDICT_UNSETTLED};
+
 const struct record *case_row_record(const struct case_row *row, const struct series *series)
 {
     const size_t found = series ? case_row_find(row, series) : row->records.count;
@@ -88,22 +91,50 @@ bool ratio_is_behind(const struct ratio *ratio)
            ratio->verdict != VERDICT_UNSETTLED;
 }
 
-struct ranking case_row_rank(const struct case_row *row, enum statistic statistic)
+bool case_row_opposes(const struct case_row *row, size_t rival, const struct record *record)
 {
-    struct ranking ranking = {0};
+    const struct record *other = row->records.at[rival];
+    if (row->measurements[rival])
+        return record->modelled && record_compare(other, record, FIELD(FIELD_MACHINE)) == 0;
+    return other != record && !is_alias(other, record);
+}
+
+/* The fastest of the winner's rivals. A slower one that may yet be ahead, by its wider interval,
+ * takes the place of one that is clearly behind. */
+static void find_second(const struct case_row *row, enum statistic statistic,
+                        struct ranking *ranking)
+{
     for (size_t i = 0; i < row->records.count; i++) {
         const struct record *record = row->records.at[i];
-        const double time = record_time(record, statistic);
-        if (isnan(time) || (ranking.second && time >= record_time(ranking.second, statistic)) ||
-            row->measurements[i] || (ranking.winner && is_alias(record, ranking.winner)))
+        if (!case_row_opposes(row, i, ranking->winner) || isnan(record_time(record, statistic)))
             continue;
-        const bool leads = !ranking.winner || time < record_time(ranking.winner, statistic);
-        ranking.second = leads ? ranking.winner : record;
-        ranking.winner = leads ? record : ranking.winner;
+        struct ratio ratio = no_ratio; /* as over a time of 0 */
+        record_ratio(record, ranking->winner, statistic, &ratio);
+        const bool open = ratio.low <= 1, was_open = ranking->margin.low <= 1;
+        if (!ranking->second || (open == was_open ? ratio.value < ranking->margin.value : open)) {
+            ranking->second = record;
+            ranking->margin = ratio;
+        }
     }
-    if (!record_ratio(ranking.second, ranking.winner, statistic, &ranking.margin))
-        ranking.margin =
-            (struct ratio){.value = NAN, .low = NAN, .high = NAN, .verdict = VERDICT_UNSETTLED};
+}
+
+struct ranking case_row_rank(const struct case_row *row, enum statistic statistic)
+{
+    struct ranking ranking = {.margin = no_ratio};
+    double least = INFINITY;
+    size_t fastest = 0;
+    for (size_t i = 0; i < row->records.count; i++) {
+        const struct record *record = row->records.at[i];
+        if (record_time(record, statistic) < least && !row->measurements[i] &&
+            !(least < INFINITY && is_alias(record, row->records.at[fastest]))) {
+            least = record_time(record, statistic);
+            fastest = i;
+        }
+    }
+    if (least == INFINITY)
+        return ranking;
+    ranking.winner = row->records.at[fastest];
+    find_second(row, statistic, &ranking);
     if (ranking.margin.verdict == VERDICT_SLOWER && ranking.margin.value < LEAST_LEAD)
         ranking.margin.verdict = VERDICT_SAME;
     ranking.tied = ranking.second && !ratio_is_behind(&ranking.margin);

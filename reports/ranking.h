@@ -25,8 +25,12 @@ struct ranking {
     bool tied;                   /* the winner is not shown to be faster */
 };
 
-/* The two fastest. A model of something that was measured here does not compete, nor does the
- * winner under another label. */
+/* Whether `record` has to beat the row's result at `rival`, which it need not if that is itself
+ * under another label. A model of something that was measured here opposes only other models of its
+ * machine, which would otherwise win by the model's error. */
+bool case_row_opposes(const struct case_row *row, size_t rival, const struct record *record);
+
+/* The fastest, and its closest rival. A model of something that was measured here cannot win. */
 struct ranking case_row_rank(const struct case_row *row, enum statistic statistic);
 
 /* The fastest of the row's results that have a lower bound, or NULL. */

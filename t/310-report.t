@@ -207,7 +207,7 @@ subtest 'break-even and the error of the model' => sub {
     my @results = measured( 'host:ring', 3000 );
     for my $mhz ( 100, 200, 400, 800 ) {
         my @swept = ( set => { 'fpga.clock' => "$mhz MHz" } );
-        push @results, modelled( 'host:ring', 2400, @swept ),
+        push @results, modelled( 'host:ring', 3600, @swept ),
           modelled( 'fpga',   1000 + 600_000 / $mhz, @swept ),
           modelled( 'switch', 6000,                  @swept );
     }
@@ -219,12 +219,16 @@ subtest 'break-even and the error of the model' => sub {
     );
     like( $text, qr/the error of a fit/,         'a fit is not called a prediction' );
     like( $text, qr/switch .* pays at no value/, 'a device that never pays' );
-    says( $text, 'host:ring (modelled) host:ring (measured) 4 20% -20%', 'the error' );
+    says( $text, 'host:ring (modelled) host:ring (measured) 4 20% +20%', 'the error' );
+    $_->{time_ns}{median} = 2400 for grep { $_->{time_ns}{median} == 3600 } @results;
+    $text = report( result_file(@results) );
     like(
         $text,
         qr/100 MHz +host:ring \(measured\) +3 us +switch/,
         'a model does not beat its own measurement'
     );
+    says( $text, 'host:ring (modelled) 0.34 to 1.37 pays above about 429 MHz', 'a card has to beat it' );
+    like( $text, qr/400 MHz +unclear: fpga/, q{and does not win by the model's error} );
 };
 
 subtest 'awkward text stays text' => sub {

@@ -10,7 +10,7 @@ use lib "$FindBin::Bin/lib";
 
 use Collbench;
 use List::Util qw(uniq);
-use Results    qw(modelled measured result_file csv_rows report script);
+use Results    qw(modelled measured imported result_file csv_rows report script);
 use Test::More;
 
 sub latex { my @arguments = @_; return report( @arguments, qw(--format latex --show times) ) }
@@ -217,6 +217,88 @@ subtest 'the page says how much rests on assumed values' => sub {
         qr/values are assumed.*Of 1 modelled verdict tried.*<nav>/s,
         'before the contents'
     );
+};
+
+# The break-even of times that are functions of the swept value. A time of 0 is unsupported.
+sub break_even {
+    my ( $key, $values, $host, $fpga ) = @_;
+    my @results;
+    for my $value ( @{$values} ) {
+        my @swept = ( set => { $key => $value } );
+        my ( $host_ns, $fpga_ns ) = map { $_->( $value =~ s/(?<=\d)\D+\z//r ) } $host, $fpga;
+        push @results, modelled( 'host', $host_ns, @swept ),
+          modelled( 'fpga', $fpga_ns, @swept, $fpga_ns ? () : ( status => 'unsupported' ) );
+    }
+    return ( report( result_file(@results), qw(--show break-even) ) =~ /(pays .*)/ )[0];
+}
+
+subtest 'a break-even is one' => sub {
+    my $flat = sub { 4000 };
+    like( break_even( 'host.overhead', [qw(100ns 1000ns)], sub { 8 * shift }, $flat ),
+        qr/above about 500 ns/, 'where the host slows down' );
+    like( break_even( 'host.reduce_rate', [qw(1GB/s 8GB/s)], sub { 8000 / shift }, $flat ),
+        qr/below about 2 GB/, 'or speeds up' );
+    like( break_even( 'host.reduce_rate', [qw(1GB/s 99GB/s)], sub { 8000 / shift }, $flat ),
+        qr/some value between/, 'a wide step gives no figure' );
+    like( break_even( 'fpga.pio_limit', [qw(0 512)], $flat, sub { 4100 - shift } ),
+        qr/some value between/, 'nor does a limit' );
+    is(
+        break_even( 'fpga.max_size', [qw(512 4096)], $flat, sub { 1024 <= shift() ? 1 : 0 } ),
+        'pays at 4 KiB; no time at 512 B',
+        'a card does not pay where it cannot run'
+    );
+    is(
+        break_even( 'fpga.ops', [qw(max min prod)], $flat, sub { 1100 * length shift } ),
+        'pays at max, min',
+        'words are listed'
+    );
+    my @swept = map { modelled( 'fpga', 1, set => { 'fpga.width' => $_ } ) } qw(4 8);
+    like(
+        report( result_file( imported( 'osu', 9, machine => 'far' ), @swept ), qw(--show break-even) ),
+        qr/\(untested\).*Not alike: machine/s,
+        'a log of another machine is said to be one'
+    );
+};
+
+subtest 'the summary says what its times are' => sub {
+    my $cut = result_file( imported( 'osu', 9, bytes => 8 ), imported( 'osu', 9, status => 'failed' ) );
+    like( report( $cut, qw(--show summary) ), qr/at 8 B +9 ns +rank_mean/, 'and where they end' );
+};
+
+subtest 'a win needs a beaten rival' => sub {
+    my @results = map { ( modelled( 'host', 2, bytes => $_ ), modelled( 'fpga', 1, bytes => $_ ) ) } 1 .. 3;
+    $results[3]{status} = 'failed';
+    my $gap = result_file(@results);
+    like(
+        report( $gap, qw(--show summary) ),
+        qr/at 1 B +fpga.*\n +at 2 B +host, with no rival.*\n +at 3 B +fpga/,
+        'a stretch does not pass over a failure'
+    );
+    ok( !( script( $gap, qw(--kind winner) ) =~ /label "host"/ ), 'a map shows no walkover as a win' );
+    my $wide = result_file(
+        measured( 'host',      1200, spread => 0.4 ),
+        measured( 'host:ring', 1000 ),
+        measured( 'host:tree', 1100 )
+    );
+    like( report( $wide, qw(--show summary) ), qr/no clear winner/, 'the third may be the fastest' );
+};
+
+subtest 'figures that would not survive a paper' => sub {
+    my $tall = result_file(
+        map { ( modelled( 'host', 1, ranks => $_ ), modelled( 'host', 2, ranks => $_, bytes => 8 ) ) } 2 .. 9 );
+    my @plot = ( 'plot', $tall, qw(--kind time -o), scratch('tall.tex') );
+    refuses( 'too tall for a page', @plot, qw(--size column) );
+    succeeds(@plot);
+    like( latex( $file, '--caption', "\xce\xb1 \xe2\x89\xa4 2" ),
+        qr/\\ensuremath\{\\alpha\} \\ensuremath\{\\leq\} 2/, 'Greek letters' );
+
+    my @far    = ( model => { extrapolated => JSON::PP::true } );
+    my $beyond = script( result_file( map { modelled( 'host', 1, bytes => $_, @far ) } 1, 2 ) );
+    like( $beyond, qr/modelled, outside the calibrated range/, 'what holds for every time' );
+    unlike( $beyond, qr/\xe2\x80\xa0/, 'is not marked on each' );
+
+    my $stalled = result_file( measured( 'host', 1000, samples_ns => [ 900 .. 1299, 1e9 ] ) );
+    like( script( $stalled, qw(--kind distribution) ), qr/xrange \[[\d.]+:13\d\d[.]/, 'one stall sets no scale' );
 };
 
 done_testing;

@@ -35,7 +35,7 @@ sub timed {
 # A word of its report, and nodes/ranks a node/pair/between nodes of each result.
 my %FILES = (
     'measured.json'       => [ qr/host:auto +measured +42.1 us/, ('2/2//') x 2, ('2/2/0 and 1/false') x 2 ],
-    'modelled.json'       => [ qr/pays below about 2.5/,         ('8/1//') x 4, ('2/4//') x 4 ],
+    'modelled.json'       => [ qr/pays below about 2.67/,        ('8/1//') x 4, ('2/4//') x 4 ],
     'imported.json'       => [ qr/out-of-mem/, ('///') x 8 ],
     'incomplete.json'     => [ qr/is incomplete.* 8 +21.5 us/s, '4/1//', '8/1//' ],
     'killed.json.journal' => [ qr/is incomplete.* 8 +21.5 us/s, '4/1//', '8/1//' ],

@@ -1,4 +1,6 @@
 /* LaTeX, with booktabs. */
+#include "common/numbers.h"
+#include "common/text.h"
 #include "reports/markup.h"
 
 #include <ctype.h>
@@ -13,6 +15,17 @@ enum {
     PAGE_LETTERS = 119,  /* across both */
     COLUMN_WRAP = 22,    /* words that would be narrower in a column go across the page instead */
     PAGE_WRAP = 12,
+};
+
+/* The letters and signs of formulas, on which pdflatex stops unless they are commands. */
+static const char *const symbols[][2] = {
+    {"\u03b1", "\\alpha"},   {"\u03b2", "\\beta"},  {"\u03b3", "\\gamma"},  {"\u03b4", "\\delta"},
+    {"\u03b5", "\\epsilon"}, {"\u03b7", "\\eta"},   {"\u03b8", "\\theta"},  {"\u03ba", "\\kappa"},
+    {"\u03bb", "\\lambda"},  {"\u03bc", "\\mu"},    {"\u03bd", "\\nu"},     {"\u03c0", "\\pi"},
+    {"\u03c1", "\\rho"},     {"\u03c3", "\\sigma"}, {"\u03c4", "\\tau"},    {"\u03c6", "\\phi"},
+    {"\u03c9", "\\omega"},   {"\u0394", "\\Delta"}, {"\u03a3", "\\Sigma"},  {"\u03a9", "\\Omega"},
+    {"\u2264", "\\leq"},     {"\u2265", "\\geq"},   {"\u2248", "\\approx"}, {"\u2260", "\\neq"},
+    {"\u221e", "\\infty"},   {"\u2212", "-"},
 };
 
 static void escape(FILE *stream, const char *text)
@@ -38,12 +51,19 @@ static void escape(FILE *stream, const char *text)
         [']'] = "{]}",
         ['*'] = "{*}",
     };
-    /* Two hyphens, as in an option, would join into a dash. */
-    for (const char *pair = NULL; (pair = strstr(text, "--")); text = pair + 1) {
-        markup_escape(stream, text, (size_t)(pair + 1 - text), escapes);
-        fputs("{}", stream);
+    for (size_t length = 0; *text; text += length) {
+        for (length = 1; (text[length] & 0xc0) == 0x80;)
+            length++;
+        size_t symbol = length > 1 ? 0 : LENGTH(symbols);
+        while (symbol < LENGTH(symbols) && !text_starts(text, symbols[symbol][0]))
+            symbol++;
+        if (symbol < LENGTH(symbols))
+            fprintf(stream, "\\ensuremath{%s}", symbols[symbol][1]);
+        else
+            markup_escape(stream, text, length, escapes);
+        if (text_starts(text, "--")) /* as in an option; they would join into a dash */
+            fputs("{}", stream);
     }
-    markup_escape(stream, text, SIZE_MAX, escapes);
 }
 
 static size_t count_letters(const struct table *table, size_t wrap)

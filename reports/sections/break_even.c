@@ -7,6 +7,9 @@
 #include <math.h>
 #include <string.h>
 
+/* Algorithms change along a wider one: between rates 100 times apart, a guess was 2 times off. */
+#define WIDEST_STEP 10
+
 /* One series against the best that can be done without it, along a panel. */
 struct duel {
     const struct layout *layout;
@@ -14,34 +17,64 @@ struct duel {
     const struct series *series;
     bool against_baseline; /* and not against the fastest that is no offload */
     struct texts rivals;
-    struct texts unsettled; /* the values at which it cannot be told from its rival */
-    bool extrapolated;
+    struct texts paying;    /* the values at which it is faster than its rival, */
+    struct texts unsettled; /* cannot be told from it, */
+    struct texts untimed;   /* or has no time to compare */
+    bool extrapolated, untested;
 };
 
-/* The series' speed-up in one row, or NAN. */
-static double speed_up(struct duel *duel, const struct case_row *row)
+/* Their times at one swept value. */
+struct bout {
+    const struct value *place;
+    double own_ns, rival_ns;
+};
+
+static const struct record *find_rival(const struct duel *duel, const struct case_row *row,
+                                       const struct record *own)
 {
     const enum statistic statistic = duel->panel->statistic;
-    const struct record *own = case_row_record(row, duel->series), *rival = NULL;
-    for (size_t i = 0; own && i < row->records.count; i++) {
+    if (duel->against_baseline)
+        return case_row_record(row, duel->panel->baseline);
+    const struct record *rival = NULL;
+    for (size_t i = 0; i < row->records.count; i++) {
         const struct record *other = row->records.at[i];
-        const bool eligible = duel->against_baseline
-                                  ? other->series == duel->panel->baseline
-                                  : !series_is_offload(other->series) && !row->measurements[i];
-        const double best = rival ? record_time(rival, statistic) : INFINITY;
-        if (eligible && record_time(other, statistic) < best)
+        if (!series_is_offload(other->series) && case_row_opposes(row, i, own) &&
+            record_time(other, statistic) < (rival ? record_time(rival, statistic) : INFINITY))
             rival = other;
     }
+    return rival;
+}
+
+/* False if the row has no two times to compare. */
+static bool fight(struct duel *duel, size_t index, struct bout *bout)
+{
+    struct pool *pool = duel->layout->pool;
+    const struct case_row *row = &duel->panel->rows.at[index];
+    const enum statistic statistic = duel->panel->statistic;
+    const char *place = panel_place(duel->panel, index);
+    const struct record *own = case_row_record(row, duel->series);
+    const struct record *rival = own ? find_rival(duel, row, own) : NULL;
     struct ratio ratio;
-    if (!rival || !record_ratio(rival, own, statistic, &ratio))
-        return NAN;
-    const struct value *place = row->key->value[duel->panel->axis];
-    if (ratio.verdict == VERDICT_UNSETTLED)
-        texts_add(duel->layout->pool, &duel->unsettled, "%s", place ? place->shown : "default");
-    texts_intern(duel->layout->pool, &duel->rivals,
-                 layout_series_name(duel->layout, rival->series));
+    if (!rival || !record_ratio(rival, own, statistic, &ratio)) {
+        if (own)
+            POOL_APPEND(pool, duel->untimed) = place;
+        return false;
+    }
+    if (ratio.value > 1)
+        POOL_APPEND(pool, duel->paying) = place;
+    if (ratio.verdict == VERDICT_UNSETTLED || (ratio.low < 1 && ratio.high > 1))
+        POOL_APPEND(pool, duel->unsettled) = place;
+    texts_intern(pool, &duel->rivals, layout_series_name(duel->layout, rival->series));
     duel->extrapolated |= own->caveat == &caveat_extrapolated;
-    return ratio.value;
+    duel->untested |= ratio.verdict == VERDICT_UNTESTED;
+    *bout = (struct bout){row->key->value[duel->panel->axis], record_time(own, statistic),
+                          record_time(rival, statistic)};
+    return true;
+}
+
+static bool pays(struct bout bout)
+{
+    return bout.own_ns < bout.rival_ns;
 }
 
 /* To three digits, even for a size, which is otherwise written exactly. */
@@ -58,21 +91,57 @@ static const char *rough_text(struct pool *pool, double value, enum quantity qua
     return pool_format(pool, "%s %s", units_format(value, QUANTITY_NUMBER).text, units[unit]);
 }
 
-/* The value between `a` and `b` at which the speed-up is 1. Time is close to linear in a latency,
- * and in the inverse of a rate or a clock, so the slow-down is interpolated in that. */
-static const char *describe_crossing(struct pool *pool, const struct value *a,
-                                     const struct value *b, double gain_a, double gain_b)
+/* The value between `a` and `b` at which the times meet. A time that grows with the value is close
+ * to linear in it, as in a latency; one that falls, in its inverse, as in a rate or a clock. */
+static double interpolate(struct bout a, struct bout b)
 {
-    const char *verb = gain_b > 1 ? "pays above" : "pays below";
-    if (!a || !b || isnan(a->number) || isnan(b->number))
-        return pool_format(pool, "pays at %s",
-                           gain_b > 1 ? (b ? b->shown : "default") : (a ? a->shown : "default"));
-    const double share = (1 - 1 / gain_a) / (1 / gain_b - 1 / gain_a);
-    const bool inverse = gain_b > gain_a && a->number > 0;
-    const double value = inverse ? 1 / (1 / a->number + share * (1 / b->number - 1 / a->number))
-                                 : a->number + share * (b->number - a->number);
-    return pool_format(pool, "%s about %s (between %s and %s)", verb,
-                       rough_text(pool, value, b->quantity), a->shown, b->shown);
+    const double from = a.place->number, to = b.place->number;
+    const double lag = a.own_ns - a.rival_ns, share = lag / (lag - (b.own_ns - b.rival_ns));
+    if (from > 0 && b.own_ns + b.rival_ns < a.own_ns + a.rival_ns)
+        return 1 / (1 / from + share * (1 / to - 1 / from));
+    return from + share * (to - from);
+}
+
+/* NULL unless both values are numbers. At a limit, such as host.eager_limit, times jump. */
+static const char *describe_crossing(const struct duel *duel, struct bout a, struct bout b)
+{
+    struct pool *pool = duel->layout->pool;
+    if (!a.place || !b.place || isnan(a.place->number + b.place->number))
+        return NULL;
+    const char *side = pays(b) ? "above" : "below";
+    if (strstr(duel->layout->dataset->fields[duel->panel->axis].name, "_limit") ||
+        (a.place->number > 0 && b.place->number > WIDEST_STEP * a.place->number))
+        return pool_format(pool, "pays %s some value between %s and %s", side, a.place->shown,
+                           b.place->shown);
+    return pool_format(pool, "pays %s about %s (between %s and %s)", side,
+                       rough_text(pool, interpolate(a, b), b.place->quantity), a.place->shown,
+                       b.place->shown);
+}
+
+static const char *describe_duel(const struct duel *duel, struct texts crossings, size_t bouts)
+{
+    struct pool *pool = duel->layout->pool;
+    const char *verdict = "pays at no value";
+    bool numbers = crossings.count > 0;
+    for (size_t i = 0; i < crossings.count; i++)
+        numbers = numbers && crossings.at[i];
+    if (numbers)
+        verdict = texts_join(pool, crossings, "; ");
+    else if (duel->paying.count == duel->panel->rows.count)
+        verdict = "pays at every value";
+    else if (duel->paying.count > 0)
+        verdict = pool_format(pool, "pays at %s", texts_join(pool, duel->paying, ", "));
+    if (duel->unsettled.count == bouts)
+        verdict = verdict_names[VERDICT_UNSETTLED];
+    else if (duel->unsettled.count > 0)
+        verdict = pool_format(pool, "%s, but cannot tell at %s", verdict,
+                              texts_join(pool, duel->unsettled, ", "));
+    if (duel->untested)
+        verdict = pool_format(pool, "%s (untested)", verdict);
+    if (duel->untimed.count > 0)
+        verdict =
+            pool_format(pool, "%s; no time at %s", verdict, texts_join(pool, duel->untimed, ", "));
+    return verdict;
 }
 
 static void add_duel(struct duel *duel, const char *case_text, struct table *table)
@@ -80,41 +149,28 @@ static void add_duel(struct duel *duel, const char *case_text, struct table *tab
     struct pool *pool = duel->layout->pool;
     const struct panel *panel = duel->panel;
     struct texts crossings = {0};
-    const struct value *place = NULL;
     struct ratio_range gains = {NAN, NAN};
-    double previous = NAN;
-    size_t rated = 0;
-    for (size_t i = 0; i < panel->rows.count; i++) {
-        const struct value *here = panel->rows.at[i].key->value[panel->axis];
-        const double gain = speed_up(duel, &panel->rows.at[i]);
-        if (isnan(gain))
+    struct bout previous = {0}, bout = {0};
+    size_t bouts = 0;
+    for (size_t i = 0; i < panel->rows.count; i++, previous = bout) {
+        if (!fight(duel, i, &bout))
             continue;
-        if (!isnan(previous) && (gain > 1) != (previous > 1))
-            texts_add(pool, &crossings, "%s", describe_crossing(pool, place, here, previous, gain));
-        ratio_range_add(&gains, gain);
-        rated++;
-        previous = gain;
-        place = here;
+        ratio_range_add(&gains, bout.rival_ns / bout.own_ns);
+        if (bouts++ > 0 && pays(bout) != pays(previous))
+            POOL_APPEND(pool, crossings) = describe_crossing(duel, previous, bout);
     }
-    if (rated == 0)
+    if (bouts == 0)
         return;
-    const char *verdict = crossings.count   ? texts_join(pool, crossings, "; ")
-                          : gains.least > 1 ? "pays at every value"
-                                            : "pays at no value";
-    if (duel->unsettled.count == rated)
-        verdict = verdict_names[VERDICT_UNSETTLED];
-    else if (duel->unsettled.count > 0)
-        verdict = pool_format(pool, "%s, but cannot tell at %s", verdict,
-                              texts_join(pool, duel->unsettled, ", "));
     if (duel->extrapolated)
         texts_intern(pool, &table->notes, caveat_extrapolated.note);
+    panel_note_unlike(pool, panel, &table->notes);
     table_add_row(pool, table,
                   (const char *[]){case_text, layout_series_name(duel->layout, duel->series),
                                    texts_join(pool, duel->rivals, ", "),
                                    pool_format(pool, "%s%s",
                                                duel->extrapolated ? caveat_extrapolated.sign : "",
                                                ratio_range_text(pool, gains)),
-                                   verdict});
+                                   describe_duel(duel, crossings, bouts)});
 }
 
 static void add_panel(const struct layout *layout, const struct panel *panel, field_set telling,

@@ -17,7 +17,8 @@ static const char *describe_lead(const struct layout *layout, const struct panel
     struct pool *pool = layout->pool;
     const char *span = panel_span(layout, panel, lead->first, lead->last);
     if (!lead->series)
-        return pool_format(pool, "No clear winner%s.", span);
+        return pool_format(pool, "%s%s.",
+                           lead->rivalled ? "No clear winner" : "Only one has a time", span);
     const char *more = isnan(lead->base.most) ? ""
                                               : pool_format(pool, " and %s times as fast as %s",
                                                             ratio_range_text(pool, lead->base),

@@ -116,7 +116,7 @@ static const char *join_ends(struct pool *pool, const char *first, const char *l
 static const char *best_figure(struct pool *pool, const struct panel *panel, size_t row)
 {
     const struct record *best = case_row_rank(&panel->rows.at[row], panel->statistic).winner;
-    return best ? rate_or_time_text(pool, best, panel->statistic) : "none";
+    return rate_or_time_text(pool, best, panel->statistic);
 }
 
 static const char *describe_gain(const struct layout *layout, struct ratio_range range,
@@ -154,7 +154,7 @@ static const char *describe_draw(const struct layout *layout, const struct panel
     for (size_t i = 0; i < panel->series.count && names.count <= MOST_CONTENDERS; i++)
         if (contends(panel, lead, panel->series.at[i]))
             POOL_APPEND(pool, names) = layout_series_name(layout, panel->series.at[i]);
-    if (!case_row_rank(&panel->rows.at[lead->first], panel->statistic).second)
+    if (!lead->rivalled)
         return pool_format(pool, "%s, with no rival", names.count == 1 ? names.at[0] : "each");
     if (names.count < 2 || names.count > MOST_CONTENDERS || names.count == panel->series.count)
         return "no clear winner";
@@ -174,16 +174,18 @@ static void add_panel(const struct layout *whole, const struct panel *full, cons
         const char *fastest = lead->series              ? layout_series_name(layout, lead->series)
                               : whole->series.count > 1 ? describe_draw(layout, panel, lead)
                                                         : "";
-        table_add_row(pool, table,
-                      (const char *[]){
-                          first ? name : "",
-                          first && layout->source && !whole->source ? layout->source : "",
-                          where + (*where == ' '), fastest,
-                          pool_format(pool, "%s%s", describe_gain(layout, lead->next, lead->second),
-                                      lead->doubt),
-                          describe_gain(layout, lead->base, panel->baseline),
-                          join_ends(pool, best_figure(pool, panel, lead->first),
-                                    best_figure(pool, panel, lead->last))});
+        table_add_row(
+            pool, table,
+            (const char *[]){
+                first ? name : "", first && layout->source && !whole->source ? layout->source : "",
+                where + (*where == ' '), fastest,
+                pool_format(pool, "%s%s", describe_gain(layout, lead->next, lead->second),
+                            lead->doubt),
+                describe_gain(layout, lead->base, panel->baseline),
+                join_ends(pool, best_figure(pool, panel, lead->first),
+                          best_figure(pool, panel, lead->last)),
+                first && panel->statistic != STATISTIC_MEDIAN ? record_statistics[panel->statistic]
+                                                              : ""});
     }
     panel_note_unlike(pool, panel, &table->notes);
 }
@@ -207,7 +209,7 @@ static struct table tabulate(const struct layout *layout, struct panels all)
     struct table table = {.title = layout_with_source(layout, title)};
     table_add_columns(pool, &table,
                       (const char *[]){"<case", "<source", "<where", "<fastest", "<lead", "<gain",
-                                       rivals ? "best" : "result", NULL});
+                                       rivals ? "best" : "result", "<statistic", NULL});
     size_t shown = 0;
     for (; shown < panels.count && table.columns.at[0].cells.count < ENOUGH_ROWS; shown++)
         add_panel(layout, &panels.at[shown], names.at[shown], &table);
