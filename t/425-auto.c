@@ -77,10 +77,12 @@ static int64_t faster_ps(const struct search *search, const struct choice *choic
     struct outcome outcome = {.finish_ps = INT64_MAX};
     struct error error;
     plan.pool = &pool;
-    if (choice_apply(search->spec->backend, choice, &plan, &error) == 0)
-        assert_ok(
-            engine_run(&(struct model_job){.plan = &plan, .give_up_ps = best_ps}, &outcome, &error),
-            error);
+    if (choice_apply(search->spec->backend, choice, &plan, &error) == 0) {
+        struct model_job job = {.plan = &plan, .give_up_ps = best_ps};
+        if (plan_devices(&plan) > 0)
+            job.bundle = effort_of(&plan, &(struct model_settings){0}, false).bundle;
+        assert_ok(engine_run(&job, &outcome, &error), error);
+    }
     pool_close(&pool);
     return smaller(outcome.finish_ps, best_ps);
 }
@@ -142,7 +144,7 @@ static void a_bare_backend_is_near_the_best(void **state)
     assert_true(missed <= cases / 100 && worst <= 1.15);
 }
 
-/* In each of these, the fastest is easily estimated at over 1.1 of its time. */
+/* In each of these, the fastest is easily estimated too high, or taken for another. */
 static void a_high_estimate_does_not_hide_the_best(void **state)
 {
     static const struct model_case misjudged[] = {
@@ -153,6 +155,14 @@ static void a_high_estimate_does_not_hide_the_best(void **state)
         {"fugaku host.ranks_per_node=1",
          "torus",
          {COLLECTIVE_REDUCE, 2, .root = 1, .bytes = 91496, .datatype = DATATYPE_FLOAT},
+         .settings.check = CHECK_OFF},
+        {"peach3 host.ranks_per_node=7",
+         "peach",
+         {COLLECTIVE_SCAN, 35, .root = 3, .bytes = 1054840, .datatype = DATATYPE_FLOAT},
+         .settings.check = CHECK_OFF},
+        {"leonardo host.ranks_per_node=9",
+         "host",
+         {COLLECTIVE_ALLTOALL, 63, .bytes = 17796, .datatype = DATATYPE_FLOAT},
          .settings.check = CHECK_OFF},
         {"torus-cluster",
          "switch",
@@ -208,6 +218,17 @@ static void a_close_estimate_finds_the_bottleneck(void **state)
         assert_true(figure_in(estimates, "quick") < 0.85 * time_ns);
         json_decref(estimates);
     }
+}
+
+/* Estimates know nothing of skew. */
+static void a_search_ends_though_all_estimates_are_0(void **state)
+{
+    (void)state;
+    const struct model_case c = {"loggp",
+                                 "host",
+                                 {COLLECTIVE_BCAST, 1, .bytes = 8, .datatype = DATATYPE_FLOAT},
+                                 .settings.skew = {SKEW_LATE, .time_ns = 700}};
+    assert_true(time_of(c) == 700);
 }
 
 static void no_time_is_under_its_bound(void **state)
@@ -296,6 +317,7 @@ int main(int count, char **arguments)
         cmocka_unit_test(a_bare_backend_is_near_the_best),
         cmocka_unit_test(a_high_estimate_does_not_hide_the_best),
         cmocka_unit_test(a_close_estimate_finds_the_bottleneck),
+        cmocka_unit_test(a_search_ends_though_all_estimates_are_0),
         cmocka_unit_test(no_time_is_under_its_bound),
         cmocka_unit_test(more_data_and_slower_parts_take_longer),
         cmocka_unit_test(a_budget_skips_a_case_and_never_changes_it),

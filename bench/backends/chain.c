@@ -286,14 +286,17 @@ static void cross(struct tracker *tracker, int32_t which)
     const double others_ps =
         (step->receives - 1 - which) * cost.receive_ps +
         load_sending_ps(walk->plan, from.actor, &walk->other, (int32_t)larger(run->sent, 0), false);
+    const bool exchange = step->sends && !step->relay;
     if (step->window) {
         run->trips = cost.pieces / step->window;
         run->trip_began_ps = chain->time_ps;
-    } else if (step->sends && !step->relay) {
+    } else if (exchange) {
         run->rest_ps = fmax(run->rest_ps, exchange_wait_ps(tracker, receive, &cost) - others_ps);
     }
     chain->time_ps += piece_alone_ps(&cost) + others_ps;
-    chain->flowing_ps += cost.pieces > 1 ? 0 : piece_wire_ps(&cost) + others_ps;
+    const double flowing_ps = cost.pieces > 1 ? 0 : piece_wire_ps(&cost) + others_ps;
+    chain->flowing_ps += flowing_ps;
+    chain->filling_ps += exchange ? 0 : piece_alone_ps(&cost) + others_ps - flowing_ps;
     chain->most_hops = (int32_t)larger(chain->most_hops, cost.hops);
     run->hidden_ps += run->handshake_ps;
     run->handshake_ps = cost.handshake_ps;
@@ -347,7 +350,7 @@ void chain_follow(struct chain_walk *walk, struct chain *chain, double enough_ps
     const struct step *step = &walk->step;
     struct tracker tracker = {walk, chain, end_of_lanes(walk, chain->rank, chain->lanes), new_run,
                               .crowded.lane = -1};
-    chain->time_ps = chain->flowing_ps = 0;
+    chain->time_ps = chain->flowing_ps = chain->filling_ps = 0;
     chain->forks = chain->steps = chain->most_hops = 0;
     while (chain->time_ps + tracker.run.rest_ps < enough_ps &&
            step_at(walk->plan, tracker.at, &walk->step)) {

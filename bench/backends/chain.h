@@ -22,7 +22,8 @@ struct chain {
     int32_t forks, steps;
     int32_t most_hops; /* of one message */
     double time_ps;
-    double flowing_ps; /* the part of that in which data is passing, and not setting out */
+    double flowing_ps; /* the part of that in which data is passing */
+    double filling_ps; /* and that in which a tree or a pipeline is filling */
 };
 
 /* What the chains of one plan share. */

@@ -8,6 +8,11 @@
 /* A candidate is simulated unless its estimate shows that it could gain less than this. */
 #define WORTHWHILE 0.98
 
+/* Or than this, once one simulation has taken LONG_EVENTS, about a tenth of a second. Estimates err
+ * low: tried on 240 smaller cases, it made the picks 0.1% slower, and none of them 5%. */
+#define WORTHWHILE_IF_LONG 0.96
+#define LONG_EVENTS 1e6
+
 /* One quick estimate in a hundred is over 7% too high, and one in a thousand 24%. So while a search
  * is cheap, it also simulates those that are estimated at up to DOUBT times the best. It is cheap
  * up to SPARE_EVENTS, about a millisecond, for each rank of a node: shared nodes are the hardest to
@@ -22,7 +27,7 @@
 #define PROMISING 1.5
 
 /* Makes its quick estimate, which is infinite if it cannot do the case. */
-static void appraise(const struct search *search, struct candidate *candidate, double enough_ps,
+static void appraise(const struct search *search, struct candidate *candidate, double cut_ps,
                      struct pool *scratch)
 {
     struct plan plan = *search->blank;
@@ -30,9 +35,9 @@ static void appraise(const struct search *search, struct candidate *candidate, d
     const struct pool_mark mark = pool_mark(scratch);
     plan.pool = scratch;
     const bool able = choice_apply(search->spec->backend, &candidate->choice, &plan, &unused) == 0;
-    candidate->estimate_ps = able ? estimate_ps(&plan, enough_ps, scratch) : INFINITY;
+    candidate->estimate_ps = able ? estimate_ps(&plan, cut_ps, scratch) : INFINITY;
     candidate->standing =
-        able && candidate->estimate_ps >= enough_ps ? STANDING_ROUGH : STANDING_QUICK;
+        able && candidate->estimate_ps >= cut_ps ? STANDING_ROUGH : STANDING_QUICK;
     pool_rewind(scratch, mark);
 }
 
@@ -68,6 +73,7 @@ struct contest {
     const struct bottleneck **bottlenecks; /* the latest of each family, or NULL */
     double spare_events;                   /* what is left for doubtful candidates */
     double least_close_ps;                 /* of the close estimates */
+    bool is_long;
     struct candidate *best;
     double best_ps;
     struct outcome outcome; /* of the best */
@@ -75,7 +81,14 @@ struct contest {
 
 static double worth_trying_ps(const struct contest *contest)
 {
-    return (contest->spare_events > 0 ? DOUBT : WORTHWHILE) * contest->best_ps;
+    const double share = contest->is_long ? WORTHWHILE_IF_LONG : WORTHWHILE;
+    return (contest->spare_events > 0 ? DOUBT : share) * contest->best_ps;
+}
+
+/* Where an estimate is cut short: well past `least_ps`, even if that is 0. */
+static double enough_ps(const struct contest *contest, double least_ps)
+{
+    return fmin(worth_trying_ps(contest), PROMISING * least_ps + 1);
 }
 
 /* NULL once none is worth trying. */
@@ -92,12 +105,23 @@ static struct candidate *likeliest(const struct contest *contest)
     return found;
 }
 
-/* Segments that cut nothing give one schedule, and so one estimate. */
+/* Only close estimates tell enough apart to be compared between families. */
+static bool are_akin(const struct candidate *candidate, const struct candidate *other)
+{
+    return candidate->family == other->family ||
+           (candidate->standing == STANDING_CLOSE &&
+            candidate->choice.algorithm == other->choice.algorithm &&
+            candidate->choice.hierarchy == other->choice.hierarchy);
+}
+
+/* Options that have no effect, such as segments that cut nothing, give the very same estimate and
+ * effort. */
 static bool repeats(const struct search *search, const struct candidate *candidate)
 {
     for (const struct candidate *one = search->at; one < search->at + search->count; one++)
-        if (one->standing == STANDING_DONE && one->family == candidate->family &&
-            one->estimate_ps == candidate->estimate_ps)
+        if (one->standing == STANDING_DONE && one->estimate_ps == candidate->estimate_ps &&
+            one->events == candidate->events && one->pieces == candidate->pieces &&
+            are_akin(candidate, one))
             return true;
     return false;
 }
@@ -114,12 +138,10 @@ static void raise_estimate(struct candidate *candidate, const struct bottleneck 
 static void look_closely(struct contest *contest, struct candidate *candidate,
                          const struct plan *plan, const struct effort *effort)
 {
-    const double enough_ps =
-        fmin(worth_trying_ps(contest),
-             PROMISING * fmax(contest->least_close_ps, candidate->estimate_ps));
+    const double cut_ps = enough_ps(contest, fmax(contest->least_close_ps, candidate->estimate_ps));
     struct bottleneck *found = POOL_NEW(contest->search->blank->pool, struct bottleneck, 1);
-    raise_estimate(candidate, found,
-                   estimate_closely_ps(plan, effort, enough_ps, found, &contest->scratch));
+    const double close_ps = estimate_closely_ps(plan, effort, cut_ps, found, &contest->scratch);
+    raise_estimate(candidate, found, found->rough ? fmax(close_ps, cut_ps) : close_ps);
     contest->bottlenecks[candidate->family] = found;
     contest->least_close_ps = fmin(contest->least_close_ps, candidate->estimate_ps);
 }
@@ -133,6 +155,7 @@ static int simulate(struct contest *contest, struct candidate *candidate, const 
     job.bundle = effort->bundle;
     job.give_up_ps = isinf(contest->best_ps) ? 0 : (int64_t)contest->best_ps;
     candidate->standing = STANDING_DONE;
+    contest->is_long |= effort->shortcuts.events > LONG_EVENTS;
     if (effort_allow(*effort, &contest->settings, error) < 0 ||
         shortcuts_run(&effort->shortcuts, &job, contest->settings.max_events, &outcome, error) < 0)
         return error_context(error, "%s may be the fastest", plan->algorithm->name);
@@ -144,17 +167,33 @@ static int simulate(struct contest *contest, struct candidate *candidate, const 
     return 0;
 }
 
+/* Simulates a candidate, unless its effort or a close estimate shows that to be needless. */
+static int weigh(struct contest *contest, struct candidate *one, const struct plan *plan,
+                 struct error *error)
+{
+    const struct effort effort = effort_of(plan, &contest->settings, false);
+    one->events = effort.events;
+    one->pieces = effort.pieces;
+    if (!repeats(contest->search, one)) {
+        contest->spare_events -= fmax(effort.events, effort.steps);
+        if (one->standing == STANDING_QUICK && contest->spare_events <= 0 &&
+            effort.events > FEW_EVENTS) {
+            look_closely(contest, one, plan, &effort);
+            if (one->standing != STANDING_CLOSE)
+                return 0;
+        }
+    }
+    if (repeats(contest->search, one))
+        one->standing = STANDING_DONE;
+    return likeliest(contest) == one ? simulate(contest, one, plan, &effort, error) : 0;
+}
+
 /* Does the cheapest thing that tells more about a candidate. */
 static int look_at(struct contest *contest, struct candidate *one, struct error *error)
 {
     const struct search *search = contest->search;
     if (one->standing == STANDING_ROUGH) {
-        appraise(search, one, fmin(worth_trying_ps(contest), 2 * PROMISING * one->estimate_ps),
-                 &contest->scratch);
-        return 0;
-    }
-    if (repeats(search, one)) {
-        one->standing = STANDING_DONE;
+        appraise(search, one, enough_ps(contest, 2 * one->estimate_ps), &contest->scratch);
         return 0;
     }
     struct plan plan = *search->blank;
@@ -166,15 +205,7 @@ static int look_at(struct contest *contest, struct candidate *one, struct error 
         raise_estimate(one, known, estimate_alike_ps(&plan, known, &contest->scratch));
         return 0;
     }
-    const struct effort effort = effort_of(&plan, &contest->settings, false);
-    contest->spare_events -= fmax(effort.events, effort.steps);
-    if (one->standing == STANDING_QUICK && contest->spare_events <= 0 &&
-        effort.events > FEW_EVENTS) {
-        look_closely(contest, one, &plan, &effort);
-        if (one->standing != STANDING_CLOSE || repeats(search, one))
-            return 0;
-    }
-    return likeliest(contest) == one ? simulate(contest, one, &plan, &effort, error) : 0;
+    return weigh(contest, one, &plan, error);
 }
 
 static struct model_settings quietly(struct model_settings settings)

@@ -13,7 +13,8 @@
 #define MOST_EVENTS 1e8
 
 /* The busiest link waits for the first data, and the last has a way to go from it. In pipelined
- * trees on the presets' tori, the two come to about this share of the longest chain's latency. */
+ * trees on the presets' tori, the two come to about this share of the time that they take to fill.
+ */
 #define LINK_IDLES 0.5
 
 /* The search for a plan's longest chain. */
@@ -121,7 +122,7 @@ double estimate_ps(const struct plan *plan, double enough_ps, struct pool *scrat
 static double held_up_ps(const struct plan *plan, const struct bottleneck *bottleneck)
 {
     const struct chain *chain = &bottleneck->chain;
-    const double idle_ps = LINK_IDLES * (chain->time_ps - chain->flowing_ps);
+    const double idle_ps = LINK_IDLES * chain->filling_ps;
     return fixed_ps(plan) + fmax(chain->time_ps, bottleneck->links_ps + idle_ps);
 }
 

@@ -18,6 +18,7 @@ struct piece_cost load_piece(const struct plan *plan, int32_t sender, int32_t re
     struct piece_cost cost = {
         .send_ps = cost_ps(protocol->send, (double)bytes),
         .receive_ps = cost_ps(protocol->receive, (double)bytes),
+        .completion_ps = (double)channel->completion_ps,
         .latency_ps = (double)(protocol->latency_ps + fetch_ps(channel, bytes)),
         .pieces = segment ? fmax(1, (double)transfer->span.count / (double)segment) : 1,
         .way = LOAD_WAYS - 1,
@@ -85,7 +86,7 @@ static void add_sends(struct actor_load *load, const struct plan *plan, int32_t 
                           (actor < plan->ranks || plan_site(plan, actor) < plan->topology->nodes);
     for (int32_t i = 0; i < sends; i++) {
         const struct piece_cost cost = cost_of_send(plan, actor, step, i);
-        load->processor_ps += cost.pieces * cost.send_ps;
+        load->processor_ps += cost.pieces * (cost.send_ps + cost.completion_ps);
         load->transmitter_ps += cost.pieces * cost.transmitter_ps;
         load->link_out_ps += one_link ? cost.pieces * cost.link_ps : 0;
         load->credits_ps = fmax(load->credits_ps, cost.pieces * cost.credit_ps);
@@ -97,7 +98,7 @@ static void add_sends(struct actor_load *load, const struct plan *plan, int32_t 
 double load_copy_ps(const struct plan *plan, const struct step *step)
 {
     const int64_t bytes = step->copy.count * plan->element_bytes;
-    return bytes ? cost_ps(plan->costs->copy, (double)bytes) : 0;
+    return bytes ? cost_ps(plan_copy_work(plan, &step->copy), (double)bytes) : 0;
 }
 
 void load_add_step(struct actor_load *load, const struct plan *plan, int32_t actor,

@@ -11,6 +11,7 @@ enum {
 /* What one piece of a transfer costs. */
 struct piece_cost {
     double send_ps, receive_ps; /* on the processors at either end */
+    double completion_ps;       /* on the sender's, once it has left */
     double engine_ps, link_ps;  /* for which it holds those */
     double intake_ps;           /* on the engines at its end, which share it */
     double transmitter_ps;      /* a device's, which is part of the latency */

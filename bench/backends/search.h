@@ -26,6 +26,7 @@ struct candidate {
     enum standing standing;
     double estimate_ps;
     const struct bottleneck *bottleneck; /* the last that went into that, or NULL */
+    double events, pieces;               /* of its effort, once that is known */
 };
 
 struct search {

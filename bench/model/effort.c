@@ -53,10 +53,11 @@ static void count_transfer(struct census *census, int32_t actor, const struct tr
     const int64_t pieces = span_pieces(transfer->span, segment);
     const int64_t piece_bytes = span_piece(transfer->span, segment, 0).count * plan->element_bytes;
     const double simulated = sampled(census->head.pieces, pieces);
-    const double packets =
-        sampled(census->head.packets, larger(divide_up(piece_bytes, plan->costs->mtu_bytes), 1));
     const double hops = fmax(1, topology_distance(plan->topology, plan_site(plan, actor),
                                                   plan_site(plan, transfer->peer)));
+    const int64_t all = larger(divide_up(piece_bytes, plan->costs->mtu_bytes), 1);
+    const double packets =
+        sampled(engine_packet_head(census->head, all, hops == 1 || pieces >= MANY_PIECES), all);
     const bool takes_turns = plan->lanes > 1 || plan->ranks_per_node > 1;
     const double credits = plan->costs->channel[CHANNEL_RANK_TO_DEVICE].credits;
     census->effort.messages += weight;

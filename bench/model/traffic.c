@@ -1,7 +1,7 @@
 #include "bench/model/traffic.h"
 
 enum {
-    SAMPLED_ACTORS = 128, /* ranks, and as many devices */
+    SAMPLED_ACTORS = 48, /* ranks, and as many devices */
     SAMPLED_STEPS = 64,
 };
 
