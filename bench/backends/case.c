@@ -130,7 +130,7 @@ static struct plan first_group(const struct plan *job, struct grouping groups, u
 {
     struct plan plan = *job;
     plan.ranks = grouping_size(groups, job->ranks);
-    plan.count = plan.block * (collective_has_blocks(plan.collective) ? plan.ranks : 1);
+    plan.count = plan_vector_count(&plan);
     int32_t *nodes = POOL_NEW(job->pool, int32_t, plan.ranks), each = 1;
     for (int32_t member = 0; member < plan.ranks; member++)
         nodes[member] = plan_node(job, grouping_rank(groups, job->ranks, 0, member));

@@ -102,13 +102,13 @@ static double sample_crowd_ps(struct chain_walk *walk, struct position at)
 /* The same, unless it is known. Far into a lane, rounds of about one size stand for each other. */
 static double crowd_ps(struct chain_walk *walk, struct position at, const struct transfer *receive)
 {
-    const int64_t stretch = at.index / CROWD_STRIDE;
-    const int64_t place =
-        at.index < CHAIN_CROWDS ? at.index : stretch * 64 + log2_down(receive->span.count);
-    const int64_t round =
-        1 + (place * SCHEDULE_MAX_LANES + at.lane) * 2 + (at.actor < walk->plan->ranks);
-    struct crowd *crowd = &walk->crowds[place % CHAIN_CROWDS];
-    if (crowd->round != round)
+    struct crowd_round round = {true, at.actor < walk->plan->ranks, at.lane, at.index, 0};
+    if (at.index >= CHAIN_CROWDS) {
+        round.index -= at.index % CROWD_STRIDE;
+        round.size_order = log2_down(receive->span.count);
+    }
+    struct crowd *crowd = &walk->crowds[round.index % CHAIN_CROWDS];
+    if (memcmp(&crowd->round, &round, sizeof round) != 0)
         *crowd = (struct crowd){round, sample_crowd_ps(walk, at)};
     return crowd->link_ps;
 }

@@ -31,7 +31,9 @@ struct chain_walk {
     const struct plan *plan;
     struct step step, other;
     struct crowd {
-        int64_t round; /* a name for it; 0: none */
+        struct crowd_round {
+            int32_t known, of_ranks, lane, index, size_order;
+        } round;
         double link_ps;
     } crowds[CHAIN_CROWDS];
 };

@@ -73,7 +73,7 @@ struct contest {
     const struct bottleneck **bottlenecks; /* the latest of each family, or NULL */
     double spare_events;                   /* what is left for doubtful candidates */
     double least_close_ps;                 /* of the close estimates */
-    bool is_long;
+    bool is_long;                          /* a simulation has passed LONG_EVENTS */
     struct candidate *best;
     double best_ps;
     struct outcome outcome; /* of the best */

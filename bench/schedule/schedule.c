@@ -1,10 +1,5 @@
 #include "bench/schedule/schedule.h"
 
-static int64_t vector_count(const struct plan *plan)
-{
-    return plan->block * (collective_has_blocks(plan->collective) ? plan->ranks : 1);
-}
-
 struct plan plan_of(struct pool *pool, const struct algorithm *algorithm,
                     const struct workload *workload)
 {
@@ -22,7 +17,7 @@ struct plan plan_of(struct pool *pool, const struct algorithm *algorithm,
         .ranks_per_node = 1,
         .shape = workload->shape,
     };
-    plan.count = vector_count(&plan);
+    plan.count = plan_vector_count(&plan);
     for (int i = 0; i < PARAMETERS_MAX; i++)
         plan.option[i] = PARAMETER_UNSET;
     return plan;
@@ -46,7 +41,7 @@ struct workload plan_workload(const struct plan *plan)
 int plan_prepare(struct plan *plan, struct error *error)
 {
     plan->step = plan->algorithm->step;
-    plan->count = vector_count(plan);
+    plan->count = plan_vector_count(plan);
     plan->extent = larger(plan->count, span_end(plan_input(plan, 0)));
     plan->actors = plan->ranks;
     plan->lanes = 1;

@@ -201,6 +201,12 @@ static inline struct work plan_copy_work(const struct plan *plan, const struct l
     return (struct work){run.fixed_ps * divide_up(copy->count, copy->run), run.byte_ps};
 }
 
+/* What `count` starts as. */
+static inline int64_t plan_vector_count(const struct plan *plan)
+{
+    return plan->block * (collective_has_blocks(plan->collective) ? plan->ranks : 1);
+}
+
 static inline struct span plan_vector(const struct plan *plan)
 {
     return (struct span){0, plan->count};
