@@ -66,6 +66,13 @@ subtest 'what widens a range' => sub {
     cmp_ok( width( $clean, qw(--sizes 64M) ), '>', width( $clean, qw(--sizes 1M) ), 'longer messages' );
     cmp_ok( width( $clean, qw(--backend host:rabenseifner) ), '>', 1.2 * $usual, 'an algorithm that was not fitted' );
 
+    my $repeated = real_times( 0, '3,4,6,8,12' );
+    my @once     = @{ $repeated->{results} };
+    for my $factor ( 0.7, 1.4 ) {
+        push @{ $repeated->{results} }, map { +{ %{$_}, time_ns => { median => $factor * $_->{time_ns}{median} } } } @once;
+    }
+    cmp_ok( width( calibrated($repeated) ), '>', 1.95, 'scatter among repeats, whose median fits exactly' );
+
     my $short = real_times( 0, '3,4,6,8,12' );
     @{ $short->{results} } = grep { $_->{bytes} == 64 } @{ $short->{results} };
     my $open = read_json( calibrated($short) )->{calibration}{range}{open_moving};

@@ -8,8 +8,7 @@
 #define PLANE_TOLERANCE 0.02 /* of a time; a plane that misses it by more is stale */
 #define PROGRESS 0.99        /* a round that leaves more of the loss is the last */
 
-/* A leap is the best of many tries and may bring costs of its own, so it must gain so many margins.
- */
+/* A leap is the best of many tries and may add costs, so it must gain this many margins. */
 #define CONVINCING 2.5
 
 enum {
@@ -88,8 +87,7 @@ static void scale_row(void *context, size_t row)
     descent->times_ns[row] = real.time_ns * (scale > 0 ? scale : 1);
 }
 
-/* Of the first `known` rows, the one whose slopes are likeliest to be 0 where those of `row` are.
- */
+/* Of the first `known` rows, the one that is likeliest to depend on the same costs as `row`. */
 static size_t most_alike(const struct observation *models, size_t known, size_t row)
 {
     size_t found = row;
@@ -175,8 +173,7 @@ static void hold(struct descent *descent, cost_set held)
     cost_set times = 0;
     for (int i = 0; i < witnesses.count; i++)
         times |= descent->space.keys.costs[i]->quantity == QUANTITY_TIME ? COST(i) : 0;
-    /* With nothing but a guess at one job, the first rate stands for all, as the first time does.
-     */
+    /* With only a guess at one job, the first rate stands for all, as the first time does. */
     const cost_set rates = ~times;
     if (!any)
         held |= rates & (rates - 1);
@@ -203,8 +200,7 @@ static void approach(struct descent *descent, const struct solution *goal)
     descent_move(descent, from.costs);
 }
 
-/* Until the times say otherwise, a key that the start lacks is as the one that its default names.
- */
+/* Until the times say otherwise, a key that the start lacks is as its default says. */
 static void follow_leaders(struct descent *descent)
 {
     const struct fit_space *space = &descent->space;

@@ -16,13 +16,16 @@ enum {
     PROBES = 2 * CALIBRATED_SIZES, /* first those that move data, then those that reduce it */
     LEAST_HALVINGS = 2,            /* of a cost, for it to count as unseen */
     MOST_HALVINGS = 7,             /* more than a range can hold */
+    SHORTENINGS = 3,               /* of a step, each as if the loss grew with its square */
     EAGER_BYTES = 16 << 10,        /* up to here libraries may copy a message at both ends */
 };
 
 struct doubts {
     const struct descent *descent;
     const struct fit_keys *keys;
-    struct machine machine;
+    struct solution best; /* on the planes, where the others are found too */
+    double margin;
+    struct machine machine; /* of `best` */
     struct observation probes[PROBES];
     double times_ns[PROBES];
     double effects[REGRESSION_MAX_COSTS][PROBES]; /* the sizes of logarithms */
@@ -35,34 +38,42 @@ static double doubled(const struct doubts *doubts, const struct machine_key *key
     return cost > 0 ? 2 * cost : space_unit(&doubts->descent->space, key) / 4;
 }
 
-/* The machine with one cost doubled, and the others making up for it. Returns the share of that
- * step that the results allow; the loss grows with its square. */
-static double move_key(const struct doubts *doubts, const struct machine_key *key,
-                       struct machine *moved)
+/* The other fitted costs make up for one that is given this value. */
+static struct solution refit(const struct doubts *doubts, int cost, double value, cost_set rivals)
+{
+    struct regression regression = doubts->descent->regression;
+    struct solution from = doubts->best;
+    regression.held = ~(doubts->descent->solution.fitted | rivals) | COST(cost);
+    from.costs[cost] = value;
+    return regression_solve(&regression, from.costs);
+}
+
+/* The machine with one cost doubled, or raised as far as the results allow. */
+static struct machine raise_key(const struct doubts *doubts, const struct machine_key *key)
 {
     const struct descent *descent = doubts->descent;
     const int cost = space_position(&descent->space, key);
     if (cost < 0) {
-        *moved = doubts->machine;
-        fit_key_set_cost(moved, key, doubled(doubts, key));
-        return !fit_key_is_tied(&descent->space.keys, key);
+        struct machine moved = doubts->machine;
+        if (!fit_key_is_tied(&descent->space.keys, key))
+            fit_key_set_cost(&moved, key, doubled(doubts, key));
+        return moved;
     }
-    struct regression regression = descent->regression;
-    struct solution from = descent->solution;
-    regression.held = ~from.fitted | COST(cost);
-    from.costs[cost] = doubled(doubts, key);
-    const struct solution refit = regression_solve(&regression, from.costs);
-    *moved = space_machine(&descent->space, refit.costs);
-    const double margin = regression_margin(&regression, descent->solution.costs, 1);
-    return descent->regression.held & COST(cost)
-               ? 1
-               : sqrt(margin / fmax(refit.loss - descent->solution.loss, margin));
+    const double now = doubts->best.costs[cost];
+    double step = doubled(doubts, key) - now;
+    struct solution moved = refit(doubts, cost, now + step, 0);
+    for (int i = 0; i < SHORTENINGS && !(descent->regression.held & COST(cost)) &&
+                    moved.loss > doubts->best.loss + doubts->margin;
+         i++) {
+        step *= sqrt(doubts->margin / (moved.loss - doubts->best.loss));
+        moved = refit(doubts, cost, now + step, 0);
+    }
+    return space_machine(&descent->space, moved.costs);
 }
 
 static cost_set cost_named(const struct fit_space *space, const char *name)
 {
-    struct error unused;
-    const int position = space_position(space, machine_key_find(name, &unused));
+    const int position = space_find(space, name);
     return position < 0 ? 0 : COST(position);
 }
 
@@ -88,21 +99,18 @@ static cost_set rivals_of(const struct descent *descent, int cost)
 
 /* Whether the results suit a much lower cost too, with its rivals making up for it. If so, `moved`
  * is the machine with the lowest, and without what the rivals would add. */
-static bool lower_key(const struct descent *descent, const struct machine_key *key,
+static bool lower_key(const struct doubts *doubts, const struct machine_key *key,
                       struct machine *moved)
 {
+    const struct descent *descent = doubts->descent;
     const int cost = space_position(&descent->space, key);
     const cost_set rivals = rivals_of(descent, cost);
-    if (!rivals)
-        return false;
-    struct regression regression = descent->regression;
-    regression.held = ~(descent->solution.fitted | rivals) | COST(cost);
-    const double margin = regression_margin(&regression, descent->solution.costs, 1);
-    for (int halvings = MOST_HALVINGS; halvings >= LEAST_HALVINGS; halvings--) {
-        struct solution from = descent->solution;
-        from.costs[cost] = ldexp(from.costs[cost], -halvings);
-        if (regression_solve(&regression, from.costs).loss <= descent->solution.loss + margin) {
-            *moved = space_machine(&descent->space, from.costs);
+    for (int halvings = MOST_HALVINGS; rivals && halvings >= LEAST_HALVINGS; halvings--) {
+        struct solution lower = doubts->best;
+        lower.costs[cost] = ldexp(lower.costs[cost], -halvings);
+        if (refit(doubts, cost, lower.costs[cost], rivals).loss <=
+            doubts->best.loss + doubts->margin) {
+            *moved = space_machine(&descent->space, lower.costs);
             return true;
         }
     }
@@ -115,12 +123,12 @@ static void find_effects(void *context, size_t index)
     struct machine moved;
     struct error unused;
     const struct machine_key *key = doubts->keys->costs[index];
-    doubts->unseen[index] = lower_key(doubts->descent, key, &moved);
-    const double share = doubts->unseen[index] ? 1 : move_key(doubts, key, &moved);
+    doubts->unseen[index] = lower_key(doubts, key, &moved);
+    if (!doubts->unseen[index])
+        moved = raise_key(doubts, key);
     for (int probe = 0; probe < PROBES; probe++) {
         const double time_ns = observation_model(&doubts->probes[probe], &moved, &unused);
-        doubts->effects[index][probe] =
-            fmax(share * fabs(log(time_ns / doubts->times_ns[probe])), 0);
+        doubts->effects[index][probe] = fmax(fabs(log(time_ns / doubts->times_ns[probe])), 0);
     }
 }
 
@@ -175,7 +183,11 @@ void doubt_record(const struct descent *descent, const struct fit_keys *keys, js
     struct doubts *doubts = POOL_NEW(problem->pool, struct doubts, 1);
     doubts->descent = descent;
     doubts->keys = keys;
-    doubts->machine = space_machine(&descent->space, descent->solution.costs);
+    struct regression regression = descent->regression;
+    regression.held = ~descent->solution.fitted;
+    doubts->best = regression_solve(&regression, descent->solution.costs);
+    doubts->margin = regression_margin(&regression, doubts->best.costs, 1);
+    doubts->machine = space_machine(&descent->space, doubts->best.costs);
     for (int probe = 0; probe < PROBES; probe++) {
         struct error unused;
         doubts->probes[probe] = observation_typical(

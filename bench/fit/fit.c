@@ -150,8 +150,8 @@ static void note_bounds(struct fit *fit, const struct descent *descent)
     for (int i = 0; i < regression->count; i++) {
         const double cost = descent->solution.costs[i];
         if (descent->solution.fitted & COST(i) && cost > 0 && cost != descent->assumed[i] &&
-            (fabs(cost - regression->least[i]) < cost / 100 ||
-             fabs(cost - regression->most[i]) < cost / 100))
+            (fabs(cost - regression->least[i]) < cost / 1000 ||
+             fabs(cost - regression->most[i]) < cost / 1000))
             texts_add(fit->pool, &fit->all.notes,
                       "%s stopped at the bound of what is physical, so the model lacks a cause of "
                       "these times; --set gives any value",

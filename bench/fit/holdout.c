@@ -9,6 +9,10 @@
 
 #define TAIL 0.05 /* of the real times lie beyond each end of a range */
 
+/* A fit flatters its own rows. One without a job is worse than the whole fit, since few jobs leave
+ * wide gaps. So a range takes an error between the two, with the weight of Efron (JASA, 1983). */
+#define LEFT_OUT_SHARE 0.632
+
 /* One way to divide the rows, and each row's error when its group is left out. */
 struct holdout {
     const struct descent *descent;
@@ -87,29 +91,41 @@ struct error_list {
     size_t count;
 };
 
-/* Those of the rows that are `together` with `like`, or of all rows; sorted. */
+/* Those of the rows that are `together` with `like`, or of all rows; sorted. Each repeat of a case
+ * has its own, since a range is for real times and not for their median. */
 static struct error_list errors_of(const struct holdout *holdout, const struct observation *like,
                                    bool (*together)(const struct observation *a,
                                                     const struct observation *b))
 {
     const struct fit_problem *problem = holdout->descent->problem;
-    struct error_list list = {POOL_NEW(problem->pool, double, problem->count), .count = 0};
-    for (size_t row = 0; row < problem->count; row++)
-        if (isfinite(holdout->errors[row]) &&
-            (!like || together(like, &problem->observations[row])))
-            list.at[list.count++] = holdout->errors[row];
+    struct error_list list = {0};
+    for (size_t row = 0; row < problem->count; row++) {
+        const struct observation *one = &problem->observations[row];
+        if (!isfinite(holdout->errors[row]) || (like && !together(like, one)))
+            continue;
+        for (size_t i = 0; i < one->repeats.count; i++)
+            POOL_APPEND(problem->pool, list) =
+                holdout->errors[row] + log(one->time_ns / one->repeats.at[i]);
+    }
     if (list.count > 0)
         statistics_median(list.at, list.count);
     return list;
+}
+
+/* The error that a share of them lie below, interpolated. */
+static double quantile_of(struct error_list errors, double share)
+{
+    const double place = share * (double)(errors.count - 1);
+    const double lower = errors.at[(size_t)floor(place)], upper = errors.at[(size_t)ceil(place)];
+    return lower + fmod(place, 1) * (upper - lower);
 }
 
 static struct widths widths_of(struct error_list errors)
 {
     if (errors.count == 0)
         return (struct widths){0};
-    const size_t outside = (size_t)(TAIL * (double)errors.count);
-    return (struct widths){fmax(errors.at[errors.count - 1 - outside], 0),
-                           fmax(-errors.at[outside], 0)};
+    return (struct widths){fmax(quantile_of(errors, 1 - TAIL), 0),
+                           fmax(-quantile_of(errors, TAIL), 0)};
 }
 
 static struct widths wider(struct widths a, struct widths b)
@@ -131,8 +147,7 @@ static struct widths overall_widths(const struct holdout *holdout, double assume
                            tempered(found.above, holdout->groups.count, assumed)};
 }
 
-/* The width that would hold nine in ten errors, if they were normal. A few strays do not move it.
- */
+/* The width that would hold nine in ten errors if they were normal. Strays do not move it. */
 static double typical_width(struct error_list errors)
 {
     for (size_t i = 0; i < errors.count; i++)
@@ -140,20 +155,19 @@ static double typical_width(struct error_list errors)
     return errors.count ? CALIBRATED_NINE_IN_TEN * statistics_median(errors.at, errors.count) : 0;
 }
 
-/* One end of a series' range: its own errors, and the width of all series as one more. */
-static double blended(double own, size_t count, double overall, double typical)
+/* One end of a series' range. Its few jobs may all have been lucky, so that is no nearer than
+ * halfway from the typical width to the overall one, which strays have widened. */
+static double series_end(double own, double overall, double typical)
 {
-    const double mean = sqrt(((double)count * own * own + overall * overall) / ((double)count + 1));
-    return fmax(fmax(own, mean), fmin(overall, fmax(typical, CALIBRATED_SEEN)));
+    return fmax(own, (overall + fmin(overall, fmax(typical, CALIBRATED_SEEN))) / 2);
 }
 
 static struct widths series_widths(const struct holdout *jobs, const struct observation *like,
                                    struct widths overall, double typical)
 {
-    const struct error_list errors = errors_of(jobs, like, observation_shares_name);
-    const struct widths own = widths_of(errors);
-    return (struct widths){blended(own.below, errors.count, overall.below, typical),
-                           blended(own.above, errors.count, overall.above, typical)};
+    const struct widths own = widths_of(errors_of(jobs, like, observation_shares_name));
+    return (struct widths){series_end(own.below, overall.below, typical),
+                           series_end(own.above, overall.above, typical)};
 }
 
 json_t *holdout_factor(double logarithm)
@@ -211,23 +225,27 @@ static double width_per_doubling(const struct holdout *jobs, double typical)
     return tempered(sqrt(fmax(excess, 0) / doublings), 2, CALIBRATED_RANKS);
 }
 
-void holdout_record(const struct descent *descent, const double *errors, json_t *calibration)
+static void record_ranges(const struct holdout *jobs, const struct holdout *kinds,
+                          json_t *calibration)
 {
-    const struct fit_problem *problem = descent->problem;
-    const struct holdout jobs = hold_out(descent, errors, is_same_job);
-    const struct holdout kinds = hold_out(descent, errors, is_same_collective);
-    const struct widths seen = overall_widths(&jobs, CALIBRATED_SEEN);
-    const double typical = typical_width(errors_of(&jobs, NULL, NULL));
-    const struct widths unseen = wider(seen, overall_widths(&kinds, CALIBRATED_UNSEEN));
+    const struct fit_problem *problem = jobs->descent->problem;
+    const struct widths seen = overall_widths(jobs, CALIBRATED_SEEN);
+    const double typical = typical_width(errors_of(jobs, NULL, NULL));
+    const struct widths unseen = wider(seen, overall_widths(kinds, CALIBRATED_UNSEEN));
     for (const struct observation *one = problem->observations;
          one < problem->observations + problem->count; one++)
         if (one->shortest)
             json_object_set_new(json_object_get(json_object_get(calibration, "series"), one->name),
-                                "range", describe_widths(series_widths(&jobs, one, seen, typical)));
+                                "range", describe_widths(series_widths(jobs, one, seen, typical)));
     json_object_set_new(calibration, "range",
                         json_pack("{so so}", "unseen", describe_widths(unseen), "per_doubling",
-                                  holdout_factor(width_per_doubling(&jobs, typical))));
+                                  holdout_factor(width_per_doubling(jobs, typical))));
+}
 
+void holdout_record(const struct descent *descent, const double *errors, json_t *calibration)
+{
+    const struct holdout jobs = hold_out(descent, errors, is_same_job);
+    const struct holdout kinds = hold_out(descent, errors, is_same_collective);
     const bool several = jobs.groups.count > 1;
     const struct observation *largest = largest_job(&jobs, NULL);
     json_object_set_new(
@@ -237,4 +255,8 @@ void holdout_record(const struct descent *descent, const double *errors, json_t 
                   several ? describe_errors(errors_of(&jobs, largest, is_same_job)) : NULL,
                   "each collective",
                   kinds.groups.count > 1 ? describe_errors(errors_of(&kinds, NULL, NULL)) : NULL));
+
+    for (size_t row = 0; row < descent->problem->count; row++)
+        jobs.errors[row] = errors[row] + LEFT_OUT_SHARE * (jobs.errors[row] - errors[row]);
+    record_ranges(&jobs, &kinds, calibration);
 }

@@ -268,14 +268,14 @@ int observation_of_prediction(struct pool *pool, const struct record *record,
     return observation_prepare(observation, machine, error);
 }
 
-static double median_ns(struct pool *pool, struct records repeats, enum statistic statistic)
+static void read_times(struct pool *pool, struct records repeats, struct observation *observation)
 {
-    double *times_ns = POOL_NEW(pool, double, repeats.count);
-    size_t count = 0;
-    for (size_t i = 0; i < repeats.count; i++)
-        if (record_time(repeats.at[i], statistic) > 0)
-            times_ns[count++] = record_time(repeats.at[i], statistic);
-    return statistics_median(times_ns, count);
+    for (size_t i = 0; i < repeats.count; i++) {
+        const double time_ns = record_time(repeats.at[i], observation->statistic);
+        if (time_ns > 0)
+            POOL_APPEND(pool, observation->repeats) = time_ns;
+    }
+    observation->time_ns = statistics_median(observation->repeats.at, observation->repeats.count);
 }
 
 static void add_case(struct observation_reader *reader, struct records repeats,
@@ -289,7 +289,7 @@ static void add_case(struct observation_reader *reader, struct records repeats,
                                     json_integer(before + (json_int_t)repeats.count));
         return;
     }
-    observation.time_ns = median_ns(reader->pool, repeats, observation.statistic);
+    read_times(reader->pool, repeats, &observation);
     POOL_APPEND(reader->pool, *all) = observation;
     if (observation.spec.implementation && observation.spec.backend == &host_backend)
         reader->scheduled |= 1U << observation.workload.collective;

@@ -20,7 +20,11 @@ struct observation {
     bool between_nodes; /* it is of a pair, which the model has on two nodes */
     bool guessed;       /* a library chose the algorithm, and `auto` stands in */
     enum statistic statistic;
-    double time_ns;
+    double time_ns; /* the median of its `repeats` */
+    struct {
+        double *at;
+        size_t count;
+    } repeats;
     double effort_s; /* roughly how long modelling it takes */
     double messages; /* that modelling it sends */
     double rounds;   /* in which an average rank sends its share of them */

@@ -5,15 +5,14 @@
 
 #include <math.h>
 
-#define LEAST_OVERHEAD_NS 100
+#define LEAST_OVERHEAD_NS 100 /* of a message, where choices are only listed */
 
 /* To model one case, which a fit does a dozen times or two. On Fugaku's timings this gave the same
  * values as 0.05, and half of it worse ones. */
 #define STAND_IN_S 0.004
 
 enum {
-    STAND_IN_RANKS =
-        32, /* for a ring: on so many, its steps already outweigh the call's own cost */
+    STAND_IN_RANKS = 32, /* on so many, a ring's steps already outweigh the call's own cost */
 };
 
 /* The machine, with its ranks where the observation had them. */

@@ -7,10 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define OUTLIER 0.05 /* a larger error counts by its size, and not by its square */
-#define STRAY                                                                                      \
-    0.1 /* among many rows, the error that pulls hardest; best for the real machines' left-out     \
-           jobs */
+#define OUTLIER 0.05       /* a larger error counts by its size, and not by its square */
 #define LEAST_SCATTER 0.01 /* no time is trusted further */
 #define SIGNIFICANCE 4.0   /* a gain of so many times the scatter is two standard errors */
 #define INDEPENDENCE 0.05  /* the share of a cost's effect that earlier costs must not explain */
@@ -19,6 +16,7 @@
 enum {
     ROUNDS = 40,
     HALVINGS = 6,
+    BLUNTEST = 2, /* doublings of the stray error */
 };
 
 /* The normal equations of one step; `matrix` has its lower triangle. */
@@ -45,15 +43,15 @@ static double error_of(const struct regression *regression, size_t row, const do
 /* Half the slope of the loss, over the error. */
 static double pull_of(const struct regression *regression, double error)
 {
-    if (regression->many)
-        return STRAY * STRAY / (STRAY * STRAY + error * error);
+    if (regression->stray > 0)
+        return 1 / (1 + pow(error / regression->stray, 2));
     return OUTLIER / sqrt(OUTLIER * OUTLIER + error * error);
 }
 
 static double loss_of(const struct regression *regression, double error)
 {
-    if (regression->many)
-        return STRAY * STRAY * log1p(error * error / (STRAY * STRAY));
+    if (regression->stray > 0)
+        return pow(regression->stray, 2) * log1p(pow(error / regression->stray, 2));
     return 2 * OUTLIER * (sqrt(OUTLIER * OUTLIER + error * error) - OUTLIER);
 }
 
@@ -82,8 +80,10 @@ double regression_margin(const struct regression *regression, const double *cost
         sum += regression->weights[row];
         squares += regression->weights[row] * regression->weights[row];
     }
-    const double sigma = count > 0 ? median_to_sigma * statistics_median(sizes, count) : 0;
+    double sigma = count > 0 ? median_to_sigma * statistics_median(sizes, count) : 0;
     free(sizes);
+    if (regression->stray > 0) /* larger errors pull less, and so add no doubt */
+        sigma = fmin(sigma, regression->stray);
     return SIGNIFICANCE * squares / sum *
            loss_of(regression, fmax(sigma * sqrt(kept), LEAST_SCATTER));
 }
@@ -246,12 +246,28 @@ static struct solution solve_holding(struct regression regression, struct soluti
     return regression_solve(&regression, from.costs);
 }
 
+/* Cauchy's loss has several minima. Besides the nearest, this tries the one that is reached by way
+ * of blunter losses, which have fewer. */
+static struct solution solve_widely(const struct regression *regression, const double *costs)
+{
+    const struct solution nearest = regression_solve(regression, costs);
+    if (regression->stray == 0)
+        return nearest;
+    struct regression blunt = *regression;
+    struct solution other = nearest;
+    for (int doublings = BLUNTEST; doublings >= 0; doublings--) {
+        blunt.stray = ldexp(regression->stray, doublings);
+        other = regression_solve(&blunt, other.costs);
+    }
+    return other.loss < nearest.loss ? other : nearest;
+}
+
 /* A cost is determined if the times object to its assumed value, or else to half of that. */
 struct solution regression_select(const struct regression *regression, const double *costs,
                                   const double *assumed)
 {
     struct regression narrowed = *regression;
-    struct solution best = regression_solve(regression, costs);
+    struct solution best = solve_widely(regression, costs);
     const double margin = regression_margin(regression, best.costs, 1);
     cost_set fitted = 0;
     for (int i = regression->count - 1; i >= 0; i--) {

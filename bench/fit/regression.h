@@ -34,9 +34,9 @@ struct regression {
     double least[REGRESSION_MAX_COSTS], most[REGRESSION_MAX_COSTS]; /* a `most` of 0 is none */
     cost_set held;                                                  /* these do not move */
 
-    /* The rows can outvote a stray job, so a very large error hardly counts (Cauchy's loss). That
-     * loss has several minima, and needs a good start. */
-    bool many;
+    /* If not 0, the error that pulls hardest. A far larger one hardly counts (Cauchy's loss), so
+     * that many rows can outvote a stray job. */
+    double stray;
 };
 
 struct solution {

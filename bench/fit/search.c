@@ -14,6 +14,7 @@
 #define SETTLING_S 0.3 /* for modelling all rows in full, more than once */
 #define SETTLED 1.05   /* times the loss that was hoped for */
 
+#define STRAY 0.1 /* among many rows; the best for the real machines' left-out jobs */
 #define LEAST_NODE_LATENCY_NS 50 /* for a cache line to pass from one core to another */
 
 enum {
@@ -24,18 +25,12 @@ enum {
     MANY_ROWS = 100,
 };
 
-static int position_of(const struct descent *descent, const char *name)
-{
-    struct error unused;
-    return space_position(&descent->space, machine_key_find(name, &unused));
-}
-
 /* No network is free and no CPU crawls, though either could reproduce some times. A start that
  * gives a value beyond such a bound is believed. */
 static void set_bounds(struct descent *descent)
 {
-    const int bandwidth = position_of(descent, "network.bandwidth");
-    const int latency = position_of(descent, "network.latency");
+    const int bandwidth = space_find(&descent->space, "network.bandwidth");
+    const int latency = space_find(&descent->space, "network.latency");
     double *least = descent->regression.least;
     if (bandwidth >= 0) {
         least[bandwidth] = descent->space.byte_ns / MOST_SPEED_UP;
@@ -52,10 +47,10 @@ static void set_bounds(struct descent *descent)
             least[i] = fmin(1e9 / facts.most, descent->assumed[i]);
         descent->regression.most[i] = most > 0 ? fmax(most, descent->assumed[i]) : 0;
     }
-    const int nic = position_of(descent, "nic.bandwidth");
+    const int nic = space_find(&descent->space, "nic.bandwidth");
     if (nic >= 0) /* any faster, and it would be hidden behind its link */
         least[nic] = fmin(descent->assumed[nic], 1e9 / descent->space.machine.network.bandwidth);
-    const int within = position_of(descent, "host.node_latency");
+    const int within = space_find(&descent->space, "host.node_latency");
     if (within >= 0)
         least[within] = fmin(descent->assumed[within], LEAST_NODE_LATENCY_NS);
     if (latency >= 0) {
@@ -86,13 +81,12 @@ static void make_room(struct descent *descent)
 }
 
 /* Pingpong cannot say how much of a message's time the two CPUs spend, but none at all would be
- * the worst guess. Unless the start knows better, each spends a share until results tell otherwise.
- */
+ * the worst guess. Unless the start or the results know better, each spends a share. */
 static void share_latency(struct descent *descent)
 {
     const json_t *description = descent->problem->description;
-    const int latency = position_of(descent, "network.latency");
-    const int overhead = position_of(descent, "host.overhead");
+    const int latency = space_find(&descent->space, "network.latency");
+    const int overhead = space_find(&descent->space, "host.overhead");
     if (latency < 0 || overhead < 0 || machine_value(description, "host.overhead"))
         return;
     double *costs = descent->solution.costs;
@@ -182,6 +176,6 @@ struct descent search_begin(const struct fit_problem *problem, const struct fit_
 
 void search_finish(struct descent *descent)
 {
-    descent->regression.many = descent->problem->count >= MANY_ROWS;
+    descent->regression.stray = descent->problem->count >= MANY_ROWS ? STRAY : 0;
     settle(descent, descent->problem->count);
 }

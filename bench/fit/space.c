@@ -26,6 +26,12 @@ int space_position(const struct fit_space *space, const struct machine_key *key)
     return -1;
 }
 
+int space_find(const struct fit_space *space, const char *name)
+{
+    struct error unused;
+    return space_position(space, machine_key_find(name, &unused));
+}
+
 double space_unit(const struct fit_space *space, const struct machine_key *key)
 {
     return key->quantity == QUANTITY_TIME     ? space->step_ns

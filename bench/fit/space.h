@@ -27,6 +27,7 @@ struct machine space_machine(const struct fit_space *space, const double *costs)
 
 /* The position of a key among the costs, or -1. */
 int space_position(const struct fit_space *space, const struct machine_key *key);
+int space_find(const struct fit_space *space, const char *name);
 
 /* A cost of the key that would fill the shortest time. */
 double space_unit(const struct fit_space *space, const struct machine_key *key);

@@ -7,13 +7,13 @@
 
 /* What is assumed until cases that were left out of a fit show otherwise. Each is the logarithm of
  * a factor that holds 9 errors in 10. They are round figures from docs/validation.md. */
-#define CALIBRATED_SEEN 0.15   /* another job of a collective and algorithm that were fitted */
+#define CALIBRATED_SEEN 0.3    /* another job of a collective and algorithm that were fitted */
 #define CALIBRATED_UNSEEN 0.35 /* any other collective or algorithm */
-#define CALIBRATED_RANKS 0.1   /* one doubling beyond the calibrated ranks */
+#define CALIBRATED_RANKS 0.15  /* one doubling beyond the calibrated ranks */
 #define CALIBRATED_BYTES 0.05  /* or sizes; further doublings add up as a random walk does */
 
-#define CALIBRATED_NINE_IN_TEN                                                                     \
-    2.44 /* of normal errors lie within this many times their median size */
+/* Nine normal errors in ten lie within this many times their median size. */
+#define CALIBRATED_NINE_IN_TEN 2.44
 
 /* The sizes at which the effect of undetermined values is recorded: 8 B, 256 B... 256 MiB. */
 enum {
