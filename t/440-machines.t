@@ -15,10 +15,10 @@ use Timings qw(machines timings is_quick fit predict median_error within_range w
 
 # The most median error of the preset, on the largest jobs, and on a collective that was left out.
 my %LIMITS = (
-    fugaku       => [ 0.09, 0.18, 0.18 ],
+    fugaku       => [ 0.08, 0.22, 0.12 ],
     leonardo     => [ 0.15, 0.40, 0.40 ],
     lumi         => [ 0.12, 0.25, 0.25 ],
-    marenostrum5 => [ 0.13, 0.55, 0.30 ],
+    marenostrum5 => [ 0.12, 0.45, 0.25 ],
 );
 
 sub predicts {

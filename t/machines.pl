@@ -21,6 +21,8 @@ sub print_row {
     printf "| `%s` | %s | %d | %s | %s | %d of %d | %s | %.2f |\n", $name, $what, scalar @{$ours},
       percent( median_error( @{$ours} ) ), percent( median_error( @{$formula} ) ), winners( @{$ours} ),
       percent($within), $width;
+    my @usual = grep { !$ours->[$_]{slow} } keys @{$ours};
+    print_row( $name, 'the same, scored without the slow jobs', [ @{$ours}[@usual] ], [ @{$formula}[@usual] ] ) if @usual < @{$ours};
     return;
 }
 

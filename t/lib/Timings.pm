@@ -13,14 +13,12 @@ use List::Util qw(min product);
 
 our @EXPORT_OK = qw(machines timings is_quick fit predict median_error within_range winners);
 
-my $CLUSTER = 'network.hop_latency,host.memory_bandwidth,nic.gap';
-
-# What each fit holds, and the least node count of the jobs that one leaves out to predict them.
+# `large` is the least node count of the jobs that one fit leaves out, to predict them.
 my %MACHINES = (
-    fugaku => { folder => 'fugaku', timings => 'timings', start => 'start', large => 512, keep => 'network.latency,host.eager_limit,switch.overhead' },
+    fugaku       => { large => 512, folder    => 'fugaku', timings => 'timings', start => 'start' },
     leonardo     => { large => 256, slow_jobs => [ 128, 200, 254 ], also_slow => 256 },
     lumi         => { large => 100 },
-    marenostrum5 => { large => 64, keep => "$CLUSTER,host.eager_limit" },
+    marenostrum5 => { large => 64 },
 );
 
 sub machines { my @names = sort keys %MACHINES; return @names }
@@ -44,16 +42,19 @@ sub timings {
         $row{ranks} //= $row{nodes};
         $row{vector} = $row{bytes} * ( $row{collective} =~ /\A(?:allgather|alltoall|reduce-scatter)\z/x ? $row{ranks} : 1 );
         $row{large} = $row{nodes} >= $MACHINES{$name}{large};
+        $row{slow}  = $row{nodes} == ( $MACHINES{$name}{also_slow} // 0 );
         $row{spec}  = join q{:}, grep { length } @row{qw(backend algorithm options)}, $row{segment} ? "segment=$row{segment}" : ();
         push @rows, \%row if !$slow{ $row{nodes} };
     }
     return @rows;
 }
 
+sub _has_many_rounds { my ($row) = @_; return $row->{algorithm} =~ /ring|pairwise|linear|scatter/x }
+
 # Whether a row takes the model only milliseconds.
 sub is_quick {
     my ($row) = @_;
-    return $row->{ranks} <= ( $row->{algorithm} =~ /ring|pairwise|linear|scatter/x ? 32 : 512 );
+    return $row->{ranks} <= ( _has_many_rounds($row) ? 32 : 512 );
 }
 
 sub _run {
@@ -64,22 +65,23 @@ sub _run {
 }
 
 # Jobs that fill a node's cores scatter too widely to say anything about the others. Those that have the
-# latency of the slow jobs say something only about long vectors.
+# latency of the slow jobs say something only where it is a small part of the time.
 sub _is_telling {
-    my ( $name, $row ) = @_;
-    return $row->{ranks} <= 4 * $row->{nodes}
-      && ( $row->{nodes} != ( $MACHINES{$name}{also_slow} // 0 ) || $row->{vector} >= 2**23 );
+    my ($row) = @_;
+    return 0 if $row->{ranks} > 4 * $row->{nodes};
+    return !$row->{slow} || ( $row->{vector} >= 2**20 && !_has_many_rounds($row) );
 }
 
-# Calibrates the machine's start on these rows, and returns the new file.
+# Fits the values that the machine's start lacks to these rows, and returns the new file.
 sub fit {
     my ( $name, @given ) = @_;
-    my @rows = grep { _is_telling( $name, $_ ) } @given;
+    my @rows = grep { _is_telling($_) } @given;
     my ( $results, $fitted ) = ( scratch(), scratch() . '.json' );
     my $csv = write_file( scratch() . '.csv', join "\n", $rows[0]{head}, ( map { $_->{line} } @rows ), q{} );
     _run( 'import', $csv, qw(--datatype int32 -o), $results );
-    _run( 'calibrate', $results, '--machine', _path( $name, 'start', '.json' ),
-        '--name', $name, '--keep', 'network.bandwidth,' . ( $MACHINES{$name}{keep} // $CLUSTER ), '-o', $fitted );
+    my $start = _path( $name, 'start', '.json' );
+    my $given = join q{,}, sort keys %{ read_json($start)->{sources} };
+    _run( 'calibrate', $results, '--machine', $start, '--name', $name, '--keep', $given, '-o', $fitted );
     return $fitted;
 }
 
