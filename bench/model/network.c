@@ -149,9 +149,7 @@ SPECIALISED void prefetch(const struct simulation *simulation)
     if (coming->state)
         __builtin_prefetch(coming->state);
     if (coming->link >= 0)
-        __builtin_prefetch(&simulation->links.resources[simulation->twin_links
-                                                            ? simulation->twin_links[coming->link]
-                                                            : coming->link]);
+        __builtin_prefetch(&simulation->links.resources[coming->link]);
     if (coming->next != coming->target)
         return;
     __builtin_prefetch(&simulation->lanes[coming->to]);
@@ -164,7 +162,7 @@ SPECIALISED void prefetch(const struct simulation *simulation)
 
 void network_run(struct simulation *simulation)
 {
-    const bool sprawling = simulation->links.count > CACHED_LINKS;
+    const bool sprawling = simulation->links.count > CACHED_LINKS && !simulation->twin_links;
     struct trace *trace = simulation->job.trace;
     for (const struct event *event;
          !simulation->overrun && (event = queue_pop(&simulation->queue));) {
@@ -174,9 +172,9 @@ void network_run(struct simulation *simulation)
             lane_run(simulation, event->to);
         else if (event->link == EVENT_ARRIVAL)
             arrive(simulation, *event);
-        else if (trace)
-            cross_link(simulation, *event, trace);
-        else
+        else if (!event->state) /* so it is not traced */
             cross_link(simulation, *event, NULL);
+        else
+            cross_link(simulation, *event, trace);
     }
 }
