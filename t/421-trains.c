@@ -106,6 +106,22 @@ static void bundles_keep_the_time_and_the_totals(void **state)
     }
 }
 
+/* As trains these are a tenth off, which a user would take for the effect of the skew. */
+static void a_tiny_skew_changes_nothing_on_cards(void **state)
+{
+    (void)state;
+    static const char *const algorithms[] = {"fpga:tree", "fpga:recursive-doubling"};
+    for (size_t i = 0; i < LENGTH(algorithms); i++) {
+        struct model_case c = {"spirit",
+                               .workload = {COLLECTIVE_ALLREDUCE, 34, .bytes = 16 << 10 << 2 * i,
+                                            .datatype = DATATYPE_FLOAT}};
+        snprintf(c.backend, sizeof c.backend, "%s", algorithms[i]);
+        const double calm_ns = time_of(c);
+        c.settings = (struct model_settings){.skew = {SKEW_UNIFORM, 1}, .iterations = 3};
+        assert_true(fabs(time_of(c) / calm_ns - 1) <= 0.02);
+    }
+}
+
 static void trains_are_within_a_tenth(void **state)
 {
     const struct thoroughness *effort = *state;
@@ -133,6 +149,7 @@ int main(int count, char **arguments)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(trains_are_within_a_tenth, &effort),
         cmocka_unit_test(bundles_keep_the_time_and_the_totals),
+        cmocka_unit_test(a_tiny_skew_changes_nothing_on_cards),
         cmocka_unit_test(contended_cards_are_within_a_tenth),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -18,6 +18,7 @@ enum {
  * over 10% off in t/421-trains.c for trees that are smaller than that, and for exchanges. */
 #define FEW_EVENTS 4e5
 #define FEW_EVENTS_OF_EXCHANGES 3e7
+#define FEW_EVENTS_OF_MANY_CALLS 1e6 /* each; a hundred such take about five seconds */
 
 int64_t effort_calls(const struct model_settings *settings)
 {
@@ -96,8 +97,7 @@ static struct census census_of(const struct plan *plan, const struct model_setti
     const struct census trains = take_census(plan, head);
     const bool cards = plan->costs->channel[CHANNEL_DEVICE_TO_DEVICE].engines > 0;
     const double few = trains.exchanges ? FEW_EVENTS_OF_EXCHANGES : FEW_EVENTS;
-    if (!cards || effort_calls(settings) > 1 || trains.effort.pieces <= (double)head.pieces ||
-        trains.effort.events > few)
+    if (!cards || trains.effort.pieces <= (double)head.pieces || trains.effort.events > few)
         return trains;
     struct census pieces = take_census(plan, (struct train_head){head.packets, INT64_MAX});
     if (pieces.effort.events > few)
@@ -105,7 +105,8 @@ static struct census census_of(const struct plan *plan, const struct model_setti
     pieces.effort.bundle = (int32_t)fmin(ceil(pieces.effort.events / FEW_EVENTS),
                                          bundle_limit(plan, pieces.effort.pieces));
     pieces.effort.events /= pieces.effort.bundle;
-    return pieces;
+    const bool repeated = disturbance_is_random(&settings->skew, &settings->noise);
+    return repeated && pieces.effort.events > FEW_EVENTS_OF_MANY_CALLS ? trains : pieces;
 }
 
 static void slowest_of(struct work work, struct work *slowest)

@@ -44,23 +44,21 @@ SPECIALISED int64_t pass(struct simulation *simulation, const struct resource_se
 {
     struct resource *resource = &set->resources[number];
     const int64_t owner = connection_key(connection);
-    const double work_ps = state ? state->tail.amount * unit_ps : 0;
-    int64_t start_ps = 0;
-    double demand = 0;
-    if (state && state->multicast && set->multicast[number] == state->multicast) {
-        start_ps = larger(now_ps, resource->free_ps - cost_ps);
-        demand = resource_demand(resource);
-    } else {
-        if (resource->flows)
-            demand = resource_update(resource, &simulation->flows, owner, now_ps);
-        start_ps = resource_serve(resource, now_ps, cost_ps);
-        if (work_ps > 0) {
-            resource_open(resource, &simulation->flows, owner, now_ps, work_ps,
-                          state->tail.per_ps * unit_ps);
-            demand += resource->flows->demand;
-        }
-        if (state && state->multicast)
-            set->multicast[number] = state->multicast;
+    const bool copy = state && state->multicast && set->multicast[number] == state->multicast;
+    double demand = !resource->flows ? 0
+                    : copy           ? resource_demand(resource)
+                                     : resource_update(resource, &simulation->flows, owner, now_ps);
+    const int64_t start_ps = copy ? larger(now_ps, resource->free_ps - cost_ps)
+                                  : resource_serve(resource, now_ps, cost_ps);
+    if (!state)
+        return start_ps;
+    if (state->multicast)
+        set->multicast[number] = state->multicast;
+    const double work_ps = state->tail.amount * unit_ps;
+    if (work_ps > 0 && !copy) {
+        resource_open(resource, &simulation->flows, owner, now_ps, work_ps,
+                      state->tail.per_ps * unit_ps);
+        demand += resource->flows->demand;
     }
     if (work_ps > 0 && demand > 1) {
         state->tail.per_ps /= demand;

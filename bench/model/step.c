@@ -362,7 +362,7 @@ static inline void pay_owed(struct simulation *simulation, int32_t id)
 /* Gives a held step twice the room, up to the plan's width. */
 static void widen(const struct simulation *simulation, struct step *held)
 {
-    held->room = (int32_t)smaller(larger(2 * held->room, 2), simulation->plan->width);
+    held->room = (int32_t)smaller(larger(2 * (int64_t)held->room, 2), simulation->plan->width);
     held->send = POOL_NEW(simulation->pool, struct transfer, 2 * held->room);
     held->receive = held->send + held->room;
 }
