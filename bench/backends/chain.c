@@ -193,16 +193,6 @@ static double crowding_ps(struct chain_walk *walk, struct position at,
     return crowd_ps(walk, at, receive) - fmax(own_ps, piece_wire_ps(cost) + hops_ps / 2);
 }
 
-/* All the pieces of the pipeline in hand. Those who carry a node's shares use the same ways out. */
-static double pipeline_ps(struct chain_walk *walk, struct position at)
-{
-    const struct plan *plan = walk->plan;
-    const struct actor_load load = load_at(walk, at);
-    const int64_t carriers = plan->inner ? plan->count / plan->inner->count : 1;
-    return fmax(load.processor_ps,
-                load_network_ps(&load) * fmax(1, (double)carriers / plan->topology->rails));
-}
-
 /* The receive of the step in hand that is likely to end it: in an exchange, that from farthest. */
 static int32_t latest_receive(const struct chain_walk *walk, int32_t actor)
 {
@@ -239,6 +229,7 @@ static int32_t take_turn(const struct chain_walk *walk, struct position at, stru
  * and the rest come at the pace of the busiest actor on the way. */
 struct relay_run {
     double rest_ps;
+    double least_ps;                /* that the chain takes up to the end of the run */
     double hidden_ps, handshake_ps; /* only the first piece waits for those; the rest hide them */
     double trips, trip_began_ps;    /* of an exchange with a window */
     int32_t sent; /* the send of the step in hand that the chain came by; -1: its end */
@@ -308,8 +299,8 @@ static void step_back(struct tracker *tracker)
 {
     struct chain *chain = tracker->chain;
     const struct relay_run *run = &tracker->run;
-    const double rest_ps =
-        fmax(run->rest_ps, (chain->time_ps - run->trip_began_ps) * (run->trips - 1));
+    const double trips_ps = (chain->time_ps - run->trip_began_ps) * (run->trips - 1);
+    const double rest_ps = fmax(fmax(run->rest_ps, trips_ps), run->least_ps - chain->time_ps);
     chain->time_ps += rest_ps;
     chain->flowing_ps += rest_ps;
     tracker->run = new_run;
@@ -325,6 +316,20 @@ static struct actor_load own_load(const struct tracker *tracker)
     return load;
 }
 
+/* All the pieces of the pipeline in hand. Those who carry a node's shares use the same ways in and
+ * out. Other senders may be far ahead of the chain's, so the ways in can work before it comes. */
+static double pipeline_ps(struct tracker *tracker)
+{
+    const struct plan *plan = tracker->walk->plan;
+    struct actor_load load = load_at(tracker->walk, tracker->at);
+    const int64_t carriers = plan->inner ? plan->count / plan->inner->count : 1;
+    const double sharers = fmax(1, (double)carriers / plan->topology->rails);
+    tracker->run.least_ps =
+        fmax(tracker->run.least_ps, tracker->chain->time_ps + load.in_ps * sharers);
+    load.in_ps = 0;
+    return fmax(load.processor_ps, load_network_ps(&load) * sharers);
+}
+
 /* Counts what the step in hand does besides receiving. A device goes on to its next step while its
  * ports are still sending. */
 static void count_own_work(struct tracker *tracker)
@@ -335,8 +340,7 @@ static void count_own_work(struct tracker *tracker)
     const double pieces = (double)larger(step_pieces_sent(step), step_pieces_received(step));
     const bool hands_over = run->sent < 0 && !step->receives && tracker->at.actor >= plan->ranks;
     if (pieces > 1 && !step->window) {
-        const double all_ps =
-            hands_over ? own_load(tracker).transmitter_ps : pipeline_ps(tracker->walk, tracker->at);
+        const double all_ps = hands_over ? own_load(tracker).transmitter_ps : pipeline_ps(tracker);
         run->rest_ps = fmax(run->rest_ps, all_ps * (1 - 1 / pieces) - run->hidden_ps);
     }
     if (run->sent < 0 && pieces <= 1 && (step->relay || !step->receives))

@@ -106,12 +106,14 @@ void load_add_step(struct actor_load *load, const struct plan *plan, int32_t act
 {
     const bool one_link = !topology_has_routers(plan->topology->kind) &&
                           plan_site(plan, actor) < plan->topology->nodes;
+    /* A message keeps to its sender's rail, and only in a hierarchy do senders have the same. */
+    const int32_t rails = plan->inner ? 1 : plan->topology->rails;
     add_sends(load, plan, actor, step, step->sends);
     for (int32_t i = actor >= plan->ranks && plan_joins_host(plan, step); i < step->receives; i++) {
         const struct piece_cost cost =
             load_piece(plan, step->receive[i].peer, actor, &step->receive[i], step->segment);
         load->processor_ps += cost.pieces * cost.receive_ps;
-        load->in_ps += cost.pieces * fmax(one_link ? cost.link_ps : 0, cost.intake_ps);
+        load->in_ps += cost.pieces * fmax(one_link ? cost.link_ps : 0, cost.intake_ps) / rails;
     }
     load->processor_ps += load_copy_ps(plan, step);
 }
