@@ -3,6 +3,7 @@
 #include "common/pool.h"
 
 #include <jansson.h>
+#include <malloc.h>
 #include <setjmp.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -13,6 +14,7 @@
 
 enum {
     HUGE_PAGE_BYTES = 2 << 20,
+    KEPT_BYTES = 32 << 20, /* the longest block that glibc will take from its heap */
 };
 
 struct guard {
@@ -85,6 +87,12 @@ static void *new_json(size_t bytes)
 void memory_serve_json(void)
 {
     json_set_alloc_funcs(new_json, free);
+}
+
+void memory_keep_freed(void)
+{
+    mallopt(M_MMAP_THRESHOLD, KEPT_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 2 * KEPT_BYTES);
 }
 
 int memory_guard(int (*work)(void *context, struct error *error), void *context,

@@ -28,6 +28,10 @@ void memory_stream_close(FILE *stream);
 /* Puts jansson's allocations under this policy. Call it before there are threads. */
 void memory_serve_json(void);
 
+/* Keeps freed memory for reuse, so that many short simulations do not each fault it in again. That
+ * would speed up an MPI library's own buffers too, so nothing may be measured afterwards. */
+void memory_keep_freed(void);
+
 /* Returns what `work` does, or fails with "out of memory" after closing the pools that it has
  * opened. So `work` takes its memory from pools, and holds no lock. */
 int memory_guard(int (*work)(void *context, struct error *error), void *context,

@@ -5,6 +5,7 @@
 #include "bench/fit/fit.h"
 #include "bench/machine/machine.h"
 #include "common/file.h"
+#include "common/memory.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -180,6 +181,7 @@ static int finish(struct calibration *calibration, struct error *error)
         .kept = calibration->kept,
         .reduce_rate = calibration->reduce_rate,
     };
+    memory_keep_freed();
     json_t *fitted = fit_machine(&request, error);
     const int status = fitted ? file_write_json(reading->output, fitted, error) : -1;
     if (status == 0)
