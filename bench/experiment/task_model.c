@@ -201,6 +201,7 @@ static void contribute(const struct world *world, struct modellers *modellers)
 
 int task_model(const struct task *task, const struct world *world, struct error *error)
 {
+    memory_keep_freed();
     struct modellers *modellers = modellers_new(task, world);
     int status = modellers_start(modellers, task->jobs ? task->jobs : default_jobs(world), error);
     status = world_agree(world, status, error);
