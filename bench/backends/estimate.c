@@ -126,10 +126,14 @@ static double held_up_ps(const struct plan *plan, const struct bottleneck *bottl
     return fixed_ps(plan) + fmax(chain->time_ps, bottleneck->links_ps + idle_ps);
 }
 
-/* Links matter only where data takes time, and where one can carry more than an actor sends. */
-static bool links_may_bind(const struct plan *plan, const struct chain *chain)
+/* Links matter only where data takes time, and where one can carry more than an actor sends. A
+ * chain of exchanges has counted their crowds already, so only long routes are likely to add to it.
+ */
+static bool is_worth_routing(const struct plan *plan, const struct chain *chain, double step_events)
 {
-    return chain->flowing_ps > chain->time_ps / 20 &&
+    const bool exchanges = chain->filling_ps < chain->time_ps / 4;
+    return step_events > (exchanges ? 3 : 1) * EVENTS_FOR_ROUTING &&
+           chain->flowing_ps > chain->time_ps / 20 &&
            (chain->most_hops > 1 || plan->ranks_per_node > 1);
 }
 
@@ -149,7 +153,7 @@ double estimate_closely_ps(const struct plan *plan, const struct effort *effort,
     *found = (struct bottleneck){hunt.longest, .rough = hunt.longest.time_ps >= hunt.enough_ps};
     if (found->rough)
         chain_follow(&hunt.walk, &found->chain, INFINITY);
-    else if (events > EVENTS_FOR_ROUTING * effort->steps && links_may_bind(plan, &found->chain))
+    else if (is_worth_routing(plan, &found->chain, events / effort->steps))
         found->links_ps = load_busiest_links_ps(plan, scratch);
     return held_up_ps(plan, found);
 }
