@@ -106,7 +106,6 @@ static void a_slow_nic_takes_in_no_faster_than_it_sends(void **state)
 {
     (void)state;
     static const char *const networks[] = {"network.bandwidth=10GB/s", "network.bandwidth=inf",
-                                           "network.bandwidth=10GB/s network.topology=torus",
                                            "network.bandwidth=10GB/s network.topology=fat-tree"};
     for (size_t i = 0; i < 2 * LENGTH(networks); i++) {
         struct model_case c = case_of(ROUND " nic.bandwidth=1GB/s host.reduce_rate=inf",
@@ -116,6 +115,21 @@ static void a_slow_nic_takes_in_no_faster_than_it_sends(void **state)
         assert_close(time_of(c), 700e3, 20e3);
         set_text(&c, "nic.engines=2");
         assert_close(time_of(c), 350e3, 20e3);
+    }
+}
+
+/* The root of a ring hears from both sides, with one engine as with two. */
+static void a_link_that_outruns_the_nic_slows_nothing(void **state)
+{
+    (void)state;
+    static const char *const links[] = {"network.bandwidth=1GB/s", "network.bandwidth=1.01GB/s",
+                                        "network.bandwidth=10GB/s"};
+    for (size_t i = 0; i < LENGTH(links); i++) {
+        struct model_case c =
+            case_of(ROUND " network.topology=ring nic.bandwidth=1GB/s host.reduce_rate=inf",
+                    "host:linear", COLLECTIVE_REDUCE, 9, 100000);
+        set_text(&c, links[i]);
+        assert_close(time_of(c), 400e3, 20e3);
     }
 }
 
@@ -172,6 +186,7 @@ int main(void)
         cmocka_unit_test(what_outgrows_the_cache_is_slower),
         cmocka_unit_test(a_message_past_the_inline_limit_comes_later),
         cmocka_unit_test(a_slow_nic_takes_in_no_faster_than_it_sends),
+        cmocka_unit_test(a_link_that_outruns_the_nic_slows_nothing),
         cmocka_unit_test(rdma_has_costs_of_its_own),
         cmocka_unit_test(integers_are_combined_as_they_arrive),
         cmocka_unit_test(joined_gpus_bypass_the_bus),

@@ -40,7 +40,8 @@ struct piece_cost load_piece(const struct plan *plan, int32_t sender, int32_t re
         cost.way =
             channel->engines ? topology_way(plan->topology, here, there) % channel->engines : -1;
         if (cost.hops && channel->engines && (sender < plan->ranks) == (receiver < plan->ranks))
-            cost.intake_ps = framed * protocol->engine.byte_ps / channel->engines;
+            cost.intake_ps = framed * protocol->engine.byte_ps /
+                             topology_inlets(plan->topology, channel->engines);
     }
     cost.engine_ps = cost_ps(protocol->engine, framed);
     if (protocol->handshake)

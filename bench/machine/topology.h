@@ -104,6 +104,13 @@ static inline struct cut topology_node_cut(const struct topology *topology)
                                                                 : 1};
 }
 
+/* At how many times an engine's rate a node can take data in. With links as slow as an engine it
+ * hears them all at once, and faster ones must not make it slower. */
+static inline int32_t topology_inlets(const struct topology *topology, int32_t engines)
+{
+    return (int32_t)larger(engines, topology_node_cut(topology).links);
+}
+
 /* Whether any link lies between two vertices. */
 static inline bool topology_apart(const struct topology *topology, int32_t at, int32_t target)
 {

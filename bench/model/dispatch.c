@@ -122,7 +122,8 @@ static bool takes_in_slowly(const struct simulation *simulation, const struct sh
     return byte_ps > costs->link_byte_ps && engines > 0 &&
            is_rank(simulation, shipment->connection.sender) ==
                is_rank(simulation, shipment->receiver) &&
-           byte_ps * topology_node_cut(simulation->topology).links > engines * costs->link_byte_ps;
+           byte_ps * topology_node_cut(simulation->topology).links >
+               topology_inlets(simulation->topology, engines) * costs->link_byte_ps;
 }
 
 /* A `lone` piece is one packet with nothing behind it, and needs no state. */

@@ -55,8 +55,9 @@ SPECIALISED void pass_receiver(struct simulation *simulation, struct event *pack
     const struct connection connection = {packet->to, packet->from};
     const enum channel_kind kind =
         is_rank(simulation, packet->from) ? CHANNEL_RANK_TO_RANK : CHANNEL_DEVICE_TO_DEVICE;
-    const struct work rate = {.byte_ps = packet->state->train.byte_ps /
-                                         simulation->costs->channel[kind].engines};
+    const int32_t inlets =
+        topology_inlets(simulation->topology, simulation->costs->channel[kind].engines);
+    const struct work rate = {.byte_ps = packet->state->train.byte_ps / inlets};
     const int64_t cost_ps = work_ps(rate, packet->bytes);
     const int32_t node =
         simulation->twin_links ? simulation->twin_links[packet->target] : packet->target;
