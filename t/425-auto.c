@@ -239,6 +239,18 @@ static void a_search_ends_though_all_estimates_are_0(void **state)
     assert_true(time_of(c) == 700);
 }
 
+/* A ring is estimated at far less than the skew, and would be past the limit. */
+static void a_long_skew_does_not_make_every_candidate_worth_trying(void **state)
+{
+    (void)state;
+    const struct model_case c = {
+        "fat-tree-cluster",
+        "host",
+        {COLLECTIVE_ALLREDUCE, 1024, .bytes = 4096, .datatype = DATATYPE_FLOAT},
+        .settings = {.skew = {SKEW_LATE, .time_ns = 1e9}, .max_events = 1000000}};
+    assert_in_range(llround(time_of(c)), 1000000000, 1000100000);
+}
+
 static void no_time_is_under_its_bound(void **state)
 {
     (void)state;
@@ -326,6 +338,7 @@ int main(int count, char **arguments)
         cmocka_unit_test(a_high_estimate_does_not_hide_the_best),
         cmocka_unit_test(a_close_estimate_finds_the_bottleneck),
         cmocka_unit_test(a_search_ends_though_all_estimates_are_0),
+        cmocka_unit_test(a_long_skew_does_not_make_every_candidate_worth_trying),
         cmocka_unit_test(no_time_is_under_its_bound),
         cmocka_unit_test(more_data_and_slower_parts_take_longer),
         cmocka_unit_test(a_budget_skips_a_case_and_never_changes_it),

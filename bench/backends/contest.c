@@ -73,6 +73,7 @@ struct contest {
     const struct bottleneck **bottlenecks; /* the latest of each family, or NULL */
     double spare_events;                   /* what is left for doubtful candidates */
     double least_close_ps;                 /* of the close estimates */
+    double last_entry_ps;                  /* under skew; no candidate can end before it */
     bool is_long;                          /* a simulation has passed LONG_EVENTS */
     struct candidate *best;
     double best_ps;
@@ -97,6 +98,8 @@ static struct candidate *likeliest(const struct contest *contest)
     const struct search *search = contest->search;
     struct candidate *found = NULL;
     double least_ps = worth_trying_ps(contest);
+    if (least_ps <= contest->last_entry_ps)
+        return NULL;
     for (struct candidate *one = search->at; one < search->at + search->count; one++)
         if (one->standing != STANDING_DONE && one->estimate_ps < least_ps) {
             found = one;
@@ -217,6 +220,14 @@ static struct model_settings quietly(struct model_settings settings)
     return settings;
 }
 
+static double last_entry_ps(const struct model_settings *settings, int32_t ranks)
+{
+    double last_ns = 0;
+    for (int32_t rank = 0; rank < ranks; rank++)
+        last_ns = fmax(last_ns, skew_delay_ns(&settings->skew, settings->seed, 0, rank, ranks));
+    return last_ns * 1e3;
+}
+
 int search_simulate(struct search *search, const struct model_settings *settings,
                     struct outcome *outcome, struct error *error)
 {
@@ -229,6 +240,7 @@ int search_simulate(struct search *search, const struct model_settings *settings
         .bottlenecks = POOL_NEW(search->blank->pool, const struct bottleneck *, families),
         .spare_events = SPARE_EVENTS * search->blank->ranks_per_node,
         .least_close_ps = INFINITY,
+        .last_entry_ps = last_entry_ps(settings, search->blank->ranks),
         .best = search->at,
         .best_ps = INFINITY,
     };
