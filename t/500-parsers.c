@@ -132,6 +132,8 @@ static void backends_are_spelt_one_way(void **state)
         {"host:chain:segment=1K:segment=2K", "given twice"},
         {"host:chain:segment", "expected KEY=VALUE"},
         {"host:binomial:order=naer", "did you mean 'near'"},
+        {"fpga:ring:levels=2:share=leader", "['fpga:ring:levels=2:share=leader']"},
+        {"fpga:ring:levels=1", "levels: "},
         {"host:library:levels=2", "unknown key 'levels'"},
         {"host:library:force=al", "did you mean 'all'"},
         {"host:segment=1K", "is host:library when measured"},

@@ -18,6 +18,10 @@ const struct parameter levels_parameter = {
     .most = 2,
 };
 
+/* For backends that run only between nodes. Their results say levels=2, and can be named so. */
+static const struct parameter two_levels = {
+    .name = "levels", .quantity = QUANTITY_COUNT, .least = 2, .most = 2};
+
 static const char *const shares[HIERARCHY_COUNT] = {
     [HIERARCHY_LEADER] = "leader", [HIERARCHY_ALL] = "everyone"};
 
@@ -43,7 +47,9 @@ static const struct parameter *parameter_at(const struct backend *backend,
         return NULL;
     if (index == count)
         return &share_parameter;
-    return index == count + 1 && !backend->between_nodes ? &levels_parameter : NULL;
+    if (index > count + 1)
+        return NULL;
+    return backend->between_nodes ? &two_levels : &levels_parameter;
 }
 
 const struct parameter *spec_parameter(const struct backend *backend,
