@@ -2,6 +2,9 @@
 
 #include "bench/rtl/rtl.h"
 
+/* What a search adds, in simulations of its likeliest choice: the median on seeded machines. */
+#define SEARCH_CALLS 3
+
 static struct model_settings unchecked(const struct bench_case *one)
 {
     struct model_settings settings = one->settings->model;
@@ -44,6 +47,14 @@ int prediction_open(struct prediction *prediction, const struct bench_case *subj
     *prediction = (struct prediction){.subject = subject, .trace = trace};
     pool_open(&prediction->pool);
     return prediction->status = memory_guard(choose_plan, prediction, &prediction->error);
+}
+
+double prediction_seconds(const struct prediction *prediction)
+{
+    struct effort effort = prediction->effort;
+    if (prediction->search.count > 1)
+        effort.events += SEARCH_CALLS * effort.shortcuts.events;
+    return effort_seconds(effort);
 }
 
 void prediction_close(struct prediction *prediction)

@@ -24,6 +24,9 @@ int prediction_open(struct prediction *prediction, const struct bench_case *subj
                     struct trace *trace);
 void prediction_close(struct prediction *prediction);
 
+/* About how long prediction_run will take. */
+double prediction_seconds(const struct prediction *prediction);
+
 /* Finds its fastest choice and models that, unless it has failed. Several threads may each run one.
  */
 int prediction_run(struct prediction *prediction);

@@ -47,7 +47,7 @@ static int estimate(const struct bench_case *one, double *seconds, struct error 
     }
     struct prediction prediction;
     if (prediction_open(&prediction, one, NULL) == 0)
-        *seconds = effort_seconds(prediction.effort);
+        *seconds = prediction_seconds(&prediction);
     *error = prediction.error;
     prediction_close(&prediction);
     return prediction.status;
