@@ -79,20 +79,50 @@ subtest 'what widens a range' => sub {
     cmp_ok( $open->[-1], '>', 1.5, 'a bandwidth that short messages leave open' );
 };
 
+sub from_log {
+    my ( $test, $column, $rows, @options ) = @_;
+    my $path = scratch();
+    succeeds( 'import', write_file( scratch('osu.log'), "# OSU MPI $test Test v7.4\n# Size $column\n" . join q{}, @{$rows} ), @options, '-o', $path );
+    return calibrated( read_json($path) );
+}
+
+# The true link takes 1.6 us and carries 12 GB/s.
 subtest 'a log that cannot show the link' => sub {
     my $holds = sub {
-        my ( $log, $bytes, $key ) = @_;
-        my $path = scratch();
-        succeeds( 'import', write_file( scratch('osu.log'), $log ), '-o', $path );
-        my $machine = calibrated( read_json($path) );
+        my ( $machine, $bytes, $key ) = @_;
         my ($result) = results( '--machine', $machine, qw(--collective pingpong --ranks 2 --sizes), $bytes );
-        cmp_ok( $result->{model}{range_ns}[0], '<', 1600 + $bytes / 12, "a pingpong of $bytes B may be as fast as the true one" );
+        my ( $true, $low, $high ) = ( 1600 + $bytes / 12, @{ $result->{model}{range_ns} } );
+        ok( $low < $true && $true < $high, "a pingpong of $bytes B takes $true ns, in $low to $high" );
         ok( read_json($machine)->{calibration}{undetermined}{$key}, "and $key is not determined" );
+        return ( $result->{time_ns}{median} / $true, $high / $low );
     };
-    my $latency = join q{}, map { sprintf "%d %.2f\n", 2**$_, 1.6 + $_ / 100 } 0 .. 6;
-    my $stream  = join q{}, map { sprintf "%d %.2f\n", 2**$_, 2**$_ / ( 0.25 + 2**$_ / 12_000 ) } 0 .. 22;
-    $holds->( "# OSU MPI Latency Test v7.4\n# Size Avg Latency(us)\n$latency",    2**24, 'network.bandwidth' );
-    $holds->( "# OSU MPI Bandwidth Test v7.4\n# Size Bandwidth (MB/s)\n$stream", 8,     'network.latency' );
+    my $latency = sub {
+        my ( $handshake_us, @powers ) = @_;
+        return from_log( 'Latency', 'Avg Latency(us)', [ map { sprintf "%d %.2f\n", 2**$_, 1.6 + $handshake_us + $_ / 100 + 2**$_ / 12_000 } @powers ] );
+    };
+    for my $powers ( [3], [ 0 .. 6 ] ) {
+        my ( $ratio, $width ) = $holds->( $latency->( 0, @{$powers} ), 2**24, 'network.bandwidth' );
+        cmp_ok( abs log $ratio, '<', log 2, 'a usual link is assumed' );
+        cmp_ok( $width,         '<', 300,   'and the range is that of real links' );
+    }
+    cmp_ok( read_json( $latency->( 40, 20 .. 22 ) )->{calibration}{median_error}, '<', 0.02, 'a latency that long messages do show is fitted' );
+    $holds->( $latency->( 5, 16 .. 22 ), 8, 'network.latency' );
+    $holds->( from_log( 'Bandwidth', 'Bandwidth (MB/s)', [ map { sprintf "%d %.2f\n", 2**$_, 2**$_ / ( 0.25 + 2**$_ / 12_000 ) } 0 .. 22 ] ), 8, 'network.latency' );
+};
+
+subtest 'allreduces cannot tell a slow sum from a slow link' => sub {
+    my $truth   = write_json( scratch(), { host => { reduce_rate => '4GB/s' }, network => { bandwidth => '25GB/s', latency => '2us' } } );
+    my $machine = calibrated( read_json( recorded( '--machine', $truth, qw(--collective allreduce --backend host:recursive-doubling --ranks 8 --sizes 8..1M) ) ) );
+    my ( $true, $fitted ) = map { results( '--machine', $_, qw(--collective bcast --backend host:binomial --ranks 8 --sizes 1M) ) } $truth, $machine;
+    cmp_ok( $fitted->{model}{range_ns}[0], '<', $true->{time_ns}{median},       'a bcast may be as fast as the true one' );
+    cmp_ok( $fitted->{model}{range_ns}[1], '<', 3 * $fitted->{time_ns}{median}, 'but not as much slower' );
+    cmp_ok( width( $machine, qw(--sizes 1M) ), '<', 3, 'an allreduce is known all the same' );
+};
+
+subtest "a library's change of algorithm is no protocol" => sub {
+    my @rows    = map { sprintf "%d %.2f\n", 2**$_, ( $_ > 9 ? 12 : 5 ) + 2**$_ / 3000 } 2 .. 20;
+    my $sources = read_json( from_log( 'Allreduce Latency', 'Avg Latency(us)', \@rows, qw(--ranks 8) ) )->{sources};
+    is_deeply( [ grep { $sources->{$_} =~ /\Afitted/x } sort keys %{$sources} ], [qw(network.bandwidth network.latency)], 'one job gives only the link' );
 };
 
 subtest 'tables, verdicts and figures' => sub {

@@ -13,8 +13,9 @@
 
 enum {
     HALVINGS = 3,
-    SHORT_BYTES = 4096,      /* up to here MPI libraries send in one piece, with no handshake */
-    GUESSED_SHORT_BYTES = 64 /* and up to here they keep to one algorithm */
+    SHORT_BYTES = 4096,       /* up to here MPI libraries send in one piece, with no handshake */
+    GUESSED_SHORT_BYTES = 64, /* and up to here they keep to one algorithm */
+    LINE_BYTES = 64,          /* of a cache; any part of one takes as long as the whole */
 };
 
 static void *copy_of(struct pool *pool, const void *items, size_t count, size_t item_bytes)
@@ -151,6 +152,19 @@ static cost_set run_out(const struct descent *descent)
     return lowest & descent->solution.fitted;
 }
 
+/* It takes a long message to show a rate, or two sizes of a known algorithm. */
+static bool shows_rates(const struct fit_problem *problem)
+{
+    const struct observation *all = problem->observations;
+    int64_t longest = 0;
+    bool several = false;
+    for (size_t row = 0; row < problem->count; row++) {
+        longest = larger(longest, observation_volume(&all[row]));
+        several |= all[row].workload.bytes != all->workload.bytes;
+    }
+    return longest > (several && problem->any_trusted ? LINE_BYTES : SHORT_BYTES);
+}
+
 /* A handshake crosses the network twice more, so a change of protocol seems to tell the latency
  * from a call's overhead. Real protocols differ too much from the model's for that: a pingpong
  * would put most of its latency into the overhead, which a collective pays only once. */
@@ -160,26 +174,24 @@ static void hold(struct descent *descent, cost_set held)
     const int64_t short_bytes = smaller(SHORT_BYTES, descent->space.machine.host.eager_limit_bytes);
     struct regression witnesses = descent->regression;
     double *weights = POOL_NEW(problem->pool, double, witnesses.rows);
-    bool any = false;
     for (size_t row = 0; row < witnesses.rows; row++) {
         const struct observation *one = &problem->observations[row];
         const int64_t most_bytes = one->guessed ? GUESSED_SHORT_BYTES : short_bytes;
         weights[row] =
             observation_is_trusted(one) && (one->shortest || one->workload.bytes <= most_bytes);
-        any |= weights[row] > 0;
     }
-    weights[0] += !any;
+    weights[0] += !problem->any_trusted;
     witnesses.weights = weights;
     cost_set times = 0;
     for (int i = 0; i < witnesses.count; i++)
         times |= descent->space.keys.costs[i]->quantity == QUANTITY_TIME ? COST(i) : 0;
-    /* With only a guess at one job, the first rate stands for all, as the first time does. */
+    /* With only a guess at one job, the first rate and the first time stand for all. */
     const cost_set rates = ~times;
-    if (!any)
-        held |= rates & (rates - 1);
+    if (!problem->any_trusted)
+        held |= (rates & (rates - 1)) | (times & (times - 1));
     witnesses.held = ~times | run_out(descent);
-    descent->regression.held =
-        held | regression_dependent(&witnesses) | (only_guessed(descent) & times);
+    descent->regression.held = held | regression_dependent(&witnesses) |
+                               (only_guessed(descent) & times) | (shows_rates(problem) ? 0 : rates);
 }
 
 /* Goes as far towards `goal` as pays. The goal itself may cost a little, if it is plainer. */

@@ -11,11 +11,16 @@
 #define NOTEWORTHY 0.1
 #define NOTEWORTHY_IF_SHARED 0.02
 
+/* A rival cause may fit this much worse. The fit's own errors are partly the model's, and so no
+ * proof against it. */
+#define RIVAL_LOSS 2
+
 enum {
     PROBE_NODES = 16,
     PROBES = 2 * CALIBRATED_SIZES, /* first those that move data, then those that reduce it */
     LEAST_HALVINGS = 2,            /* of a cost, for it to count as unseen */
     MOST_HALVINGS = 7,             /* more than a range can hold */
+    UNSEEN_RAISE = 8,              /* from what is assumed for a link, to the slowest there is */
     SHORTENINGS = 3,               /* of a step, each as if the loss grew with its square */
     EAGER_BYTES = 16 << 10,        /* up to here libraries may copy a message at both ends */
 };
@@ -29,44 +34,47 @@ struct doubts {
     struct observation probes[PROBES];
     double times_ns[PROBES];
     double effects[REGRESSION_MAX_COSTS][PROBES]; /* the sizes of logarithms */
+    double gains[REGRESSION_MAX_COSTS][PROBES];   /* the same, where an unseen cost is lowered */
     bool unseen[REGRESSION_MAX_COSTS];
 };
 
-static double doubled(const struct doubts *doubts, const struct machine_key *key)
+static double raised_cost(const struct doubts *doubts, const struct machine_key *key, double factor)
 {
     const double cost = fit_key_cost(&doubts->machine, key);
-    return cost > 0 ? 2 * cost : space_unit(&doubts->descent->space, key) / 4;
+    return cost > 0 ? factor * cost : space_unit(&doubts->descent->space, key) / 4;
 }
 
-/* The other fitted costs make up for one that is given this value. */
-static struct solution refit(const struct doubts *doubts, int cost, double value, cost_set rivals)
+/* The other fitted costs make up for one that stays as it is in `from`. */
+static struct solution refit(const struct doubts *doubts, struct solution from, int cost,
+                             cost_set rivals)
 {
     struct regression regression = doubts->descent->regression;
-    struct solution from = doubts->best;
     regression.held = ~(doubts->descent->solution.fitted | rivals) | COST(cost);
-    from.costs[cost] = value;
     return regression_solve(&regression, from.costs);
 }
 
-/* The machine with one cost doubled, or raised as far as the results allow. */
-static struct machine raise_key(const struct doubts *doubts, const struct machine_key *key)
+/* The machine with one cost raised by a factor, or as far as the results allow. */
+static struct machine raise_key(const struct doubts *doubts, const struct machine_key *key,
+                                double factor)
 {
     const struct descent *descent = doubts->descent;
     const int cost = space_position(&descent->space, key);
     if (cost < 0) {
         struct machine moved = doubts->machine;
         if (!fit_key_is_tied(&descent->space.keys, key))
-            fit_key_set_cost(&moved, key, doubled(doubts, key));
+            fit_key_set_cost(&moved, key, raised_cost(doubts, key, factor));
         return moved;
     }
     const double now = doubts->best.costs[cost];
-    double step = doubled(doubts, key) - now;
-    struct solution moved = refit(doubts, cost, now + step, 0);
+    struct solution from = doubts->best;
+    from.costs[cost] = raised_cost(doubts, key, factor);
+    struct solution moved = refit(doubts, from, cost, 0);
     for (int i = 0; i < SHORTENINGS && !(descent->regression.held & COST(cost)) &&
                     moved.loss > doubts->best.loss + doubts->margin;
          i++) {
-        step *= sqrt(doubts->margin / (moved.loss - doubts->best.loss));
-        moved = refit(doubts, cost, now + step, 0);
+        const double share = sqrt(doubts->margin / (moved.loss - doubts->best.loss));
+        from.costs[cost] = now + share * (from.costs[cost] - now);
+        moved = refit(doubts, from, cost, 0);
     }
     return space_machine(&descent->space, moved.costs);
 }
@@ -78,57 +86,94 @@ static cost_set cost_named(const struct fit_space *space, const char *name)
 }
 
 /* A link that the start does not give takes all the time that it can explain. These costs may be
- * the true cause: short messages do not show a bandwidth, nor does a stream show a latency. */
+ * the true cause: short messages do not show a bandwidth, nor do long ones or a stream show a
+ * latency, and where all long ones are reduced, a slow sum looks like a slow link. */
 static cost_set rivals_of(const struct descent *descent, int cost)
 {
     const struct fit_problem *problem = descent->problem;
     const struct fit_space *space = &descent->space;
     if (cost < 0 || problem->link_given)
         return 0;
-    bool eager = true, streams = true;
+    bool any_short = false, any_long = false, streams = true, reducing = true;
     for (size_t row = 0; row < problem->count; row++) {
-        eager &= problem->observations[row].workload.bytes <= EAGER_BYTES;
-        streams &= collectives[problem->observations[row].workload.collective].stream;
+        const struct workload *workload = &problem->observations[row].workload;
+        const bool is_short = workload->bytes <= EAGER_BYTES;
+        any_short |= is_short;
+        any_long |= !is_short;
+        streams &= collectives[workload->collective].stream;
+        reducing &= is_short || collectives[workload->collective].reduces;
     }
-    if (eager && COST(cost) == cost_named(space, "network.bandwidth"))
-        return cost_named(space, "network.latency") | cost_named(space, "host.copy_rate");
-    if (streams && COST(cost) == cost_named(space, "network.latency"))
+    const cost_set bandwidth = cost_named(space, "network.bandwidth");
+    const cost_set latency = cost_named(space, "network.latency");
+    if (COST(cost) == bandwidth && !any_long)
+        return latency | cost_named(space, "host.copy_rate") |
+               cost_named(space, "host.reduce_rate");
+    if (COST(cost) == bandwidth && reducing)
+        return cost_named(space, "host.reduce_rate");
+    if (COST(cost) == latency && streams)
         return cost_named(space, "nic.gap");
+    if (COST(cost) == latency && !any_short)
+        return bandwidth | cost_named(space, "host.fetch_latency");
     return 0;
 }
 
+/* The best costs, with one halved so often. A CPU's overhead that is only assumed is a share of the
+ * latency, and falls with it. */
+static struct solution halved(const struct doubts *doubts, int cost, int halvings)
+{
+    const struct descent *descent = doubts->descent;
+    cost_set falling = COST(cost);
+    if (falling == cost_named(&descent->space, "network.latency"))
+        falling |= cost_named(&descent->space, "host.overhead") & ~descent->solution.fitted;
+    struct solution lower = doubts->best;
+    for (int i = 0; i < descent->regression.count; i++)
+        lower.costs[i] = ldexp(lower.costs[i], falling & COST(i) ? -halvings : 0);
+    return lower;
+}
+
 /* Whether the results suit a much lower cost too, with its rivals making up for it. If so, `moved`
- * is the machine with the lowest, and without what the rivals would add. */
+ * is the machine with the lowest. Of what the rivals add it has only the sums, since messages of
+ * other sizes do not pay the rest. */
 static bool lower_key(const struct doubts *doubts, const struct machine_key *key,
                       struct machine *moved)
 {
-    const struct descent *descent = doubts->descent;
-    const int cost = space_position(&descent->space, key);
-    const cost_set rivals = rivals_of(descent, cost);
+    const struct fit_space *space = &doubts->descent->space;
+    const int cost = space_position(space, key), sums = space_find(space, "host.reduce_rate");
+    const cost_set rivals = rivals_of(doubts->descent, cost);
+    const double least = key->quantity == QUANTITY_RATE ? space->step_ns / space->most_in_flight
+                                                        : space->byte_ns * space->least_in_flight;
     for (int halvings = MOST_HALVINGS; rivals && halvings >= LEAST_HALVINGS; halvings--) {
-        struct solution lower = doubts->best;
-        lower.costs[cost] = ldexp(lower.costs[cost], -halvings);
-        if (refit(doubts, cost, lower.costs[cost], rivals).loss <=
-            doubts->best.loss + doubts->margin) {
-            *moved = space_machine(&descent->space, lower.costs);
+        struct solution lower = halved(doubts, cost, halvings);
+        if (2 * lower.costs[cost] <= least)
+            continue;
+        const struct solution other = refit(doubts, lower, cost, rivals);
+        if (other.loss <= RIVAL_LOSS * doubts->best.loss + doubts->margin) {
+            if (sums >= 0 && rivals & COST(sums))
+                lower.costs[sums] = other.costs[sums];
+            *moved = space_machine(space, lower.costs);
             return true;
         }
     }
     return false;
 }
 
+/* The logarithm of a probe's time on another machine, over that on the fitted one. */
+static double change_of(const struct doubts *doubts, int probe, const struct machine *moved)
+{
+    struct error unused;
+    return log(observation_model(&doubts->probes[probe], moved, &unused) / doubts->times_ns[probe]);
+}
+
 static void find_effects(void *context, size_t index)
 {
     struct doubts *doubts = context;
-    struct machine moved;
-    struct error unused;
     const struct machine_key *key = doubts->keys->costs[index];
-    doubts->unseen[index] = lower_key(doubts, key, &moved);
-    if (!doubts->unseen[index])
-        moved = raise_key(doubts, key);
+    struct machine lowered;
+    const bool unseen = doubts->unseen[index] = lower_key(doubts, key, &lowered);
+    const struct machine raised = raise_key(doubts, key, unseen ? UNSEEN_RAISE : 2);
     for (int probe = 0; probe < PROBES; probe++) {
-        const double time_ns = observation_model(&doubts->probes[probe], &moved, &unused);
-        doubts->effects[index][probe] = fmax(fabs(log(time_ns / doubts->times_ns[probe])), 0);
+        doubts->effects[index][probe] = fmax(fabs(change_of(doubts, probe, &raised)), 0);
+        doubts->gains[index][probe] = unseen ? fmax(-change_of(doubts, probe, &lowered), 0) : 0;
     }
 }
 
@@ -157,6 +202,20 @@ static json_t *describe_effects(const struct doubts *doubts, int first)
     return factors;
 }
 
+/* NULL if no cost is unseen. */
+static json_t *describe_gains(const struct doubts *doubts, int first)
+{
+    for (int i = 0; i < doubts->keys->cost_count; i++) {
+        if (!doubts->unseen[i])
+            continue;
+        json_t *factors = json_array();
+        for (int probe = first; probe < first + CALIBRATED_SIZES; probe++)
+            json_array_append_new(factors, holdout_factor(doubts->gains[i][probe]));
+        return factors;
+    }
+    return NULL;
+}
+
 static json_t *describe_undetermined(const struct doubts *doubts)
 {
     const struct descent *descent = doubts->descent;
@@ -167,7 +226,7 @@ static json_t *describe_undetermined(const struct doubts *doubts)
         const cost_set cost = position < 0 ? 0 : COST(position);
         double most = 0;
         for (int probe = 0; probe < PROBES; probe++)
-            most = fmax(most, expm1(doubts->effects[i][probe]));
+            most = fmax(most, expm1(fmax(doubts->effects[i][probe], doubts->gains[i][probe])));
         if (!is_determined(doubts, i) &&
             most >= (descent->regression.held & cost ? NOTEWORTHY_IF_SHARED : NOTEWORTHY))
             json_object_set_new(undetermined, key->name,
@@ -198,7 +257,9 @@ void doubt_record(const struct descent *descent, const struct fit_keys *keys, js
     }
     parallel_for((size_t)keys->cost_count, find_effects, doubts);
     json_object_update_new(json_object_get(calibration, "range"),
-                           json_pack("{so so}", "open_moving", describe_effects(doubts, 0),
-                                     "open_reducing", describe_effects(doubts, CALIBRATED_SIZES)));
+                           json_pack("{so so so* so*}", "open_moving", describe_effects(doubts, 0),
+                                     "open_reducing", describe_effects(doubts, CALIBRATED_SIZES),
+                                     "faster_moving", describe_gains(doubts, 0), "faster_reducing",
+                                     describe_gains(doubts, CALIBRATED_SIZES)));
     json_object_set_new(calibration, "undetermined", describe_undetermined(doubts));
 }

@@ -80,15 +80,11 @@ static const double *weigh(const struct fit_problem *problem, const struct input
     for (size_t i = 0; i < problem->count; i++)
         counts[all[i].workload.bytes >= longest / 4] += crosses_link(&all[i]);
 
-    bool any_trusted = false;
-    for (size_t i = 0; i < problem->count; i++)
-        any_trusted |= observation_is_trusted(&all[i]);
-
     double *weights = POOL_NEW(problem->pool, double, problem->count);
     for (size_t i = 0; i < problem->count; i++) {
         const bool is_longest = crosses_link(&all[i]) && all[i].workload.bytes >= longest / 4;
-        const bool lesser =
-            all[i].record->input == background || (any_trusted && !observation_is_trusted(&all[i]));
+        const bool lesser = all[i].record->input == background ||
+                            (problem->any_trusted && !observation_is_trusted(&all[i]));
         weights[i] = (is_longest && counts[0] > counts[1] ? counts[0] / counts[1] : 1) *
                      (lesser ? BACKGROUND_WEIGHT : 1);
     }
@@ -103,8 +99,10 @@ void fit_problem_pose(struct fit_problem *problem, struct observations *observat
     find_series(all, count);
     qsort(all, count, sizeof *all, compare_efforts);
     struct observation *models = POOL_NEW(problem->pool, struct observation, count);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         models[i] = observation_stand_in(&all[i], &problem->start);
+        problem->any_trusted |= observation_is_trusted(&all[i]);
+    }
 
     problem->observations = all;
     problem->models = models;

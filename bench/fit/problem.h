@@ -8,7 +8,8 @@ struct fit_problem {
     struct pool *pool;
     const json_t *description; /* of `start` */
     struct machine start;
-    bool link_given; /* its network.bandwidth is more than a placeholder */
+    bool link_given;  /* its network.bandwidth is more than a placeholder */
+    bool any_trusted; /* of the observations */
     const struct observation *observations;
     const struct observation *models; /* the stand-in for each, at the start */
     const double *weights;

@@ -170,7 +170,8 @@ struct descent search_begin(const struct fit_problem *problem, const struct fit_
     struct descent descent = search_roughly(problem, keys);
     share_latency(&descent);
     settle(&descent, problem->few);
-    leap(&descent);
+    if (problem->any_trusted) /* or a library's change of algorithm would pass for a protocol's */
+        leap(&descent);
     return descent;
 }
 

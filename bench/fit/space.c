@@ -1,9 +1,16 @@
 #include "bench/fit/space.h"
 
 #include <math.h>
+#include <stddef.h>
 
 #define NUDGE 0.1       /* of a cost: enough to span the jumps that contention makes in a time */
 #define NO_EFFECT 0.001 /* of a time, when nudged: the cost makes up less than 1% of it */
+
+/* Bytes in flight. Gigabit Ethernet has 3 KiB (25 us, 115 MB/s), a link of 400 Gbit/s has 100 KiB
+ * (2 us), and GPUs, which start a kernel, have 8 MiB (20 us, 400 GB/s). */
+#define LEAST_IN_FLIGHT 2048.0
+#define MOST_IN_FLIGHT 131072.0
+#define GPU_IN_FLIGHT 64 /* times those */
 
 struct machine space_machine(const struct fit_space *space, const double *costs)
 {
@@ -48,10 +55,15 @@ double space_time(const struct fit_space *space, const struct observation *obser
     return observation_model(observation, &machine, &unused);
 }
 
-/* A cost of 0 may be hidden behind another until it is of some size. */
+/* A cost of 0 may be hidden behind another until it is of some size, beside the results' own
+ * times. */
 static double nudge_of(const struct fit_space *space, const double *costs, int cost)
 {
-    const double unit = space_unit(space, space->keys.costs[cost]);
+    const struct machine_key *key = space->keys.costs[cost];
+    const double divisor = key->quantity == QUANTITY_TIME   ? space->step_divisor
+                           : key->quantity == QUANTITY_RATE ? space->byte_divisor
+                                                            : 1;
+    const double unit = divisor * space_unit(space, key);
     return costs[cost] == 0 ? unit / 4 : NUDGE * fmax(costs[cost], unit / 4);
 }
 
@@ -130,6 +142,8 @@ void space_draw_plane(const struct fit_space *space, const struct observation *o
 
 static void find_units(struct fit_space *space, const struct fit_problem *problem)
 {
+    int64_t shortest = INT64_MAX, longest = 1;
+    bool gpus = false;
     space->step_ns = space->byte_ns = INFINITY;
     for (size_t row = 0; row < problem->count; row++) {
         const struct observation *one = &problem->observations[row];
@@ -141,7 +155,16 @@ static void find_units(struct fit_space *space, const struct fit_problem *proble
             fmin(space->byte_ns,
                  one->time_ns /
                      (double)larger(observation_volume(one) * (pair ? 1 : one->ranks_per_node), 1));
+        shortest = smaller(shortest, one->workload.bytes);
+        longest = larger(longest, observation_volume(one));
+        gpus |= one->gpu_memory;
     }
+    space->least_in_flight = LEAST_IN_FLIGHT * (gpus ? GPU_IN_FLIGHT : 1);
+    space->most_in_flight = MOST_IN_FLIGHT * (gpus ? GPU_IN_FLIGHT : 1);
+    space->step_divisor = fmax((double)shortest / space->most_in_flight, 1);
+    space->byte_divisor = fmax(space->least_in_flight / (double)longest, 1);
+    space->step_ns /= space->step_divisor;
+    space->byte_ns /= space->byte_divisor;
 }
 
 /* Those of a group of costs that change a time if they are made dearer than all else. */
@@ -211,7 +234,8 @@ struct fit_space space_of(const struct fit_problem *problem, const struct fit_ke
     for (int i = 0; i < keys->cost_count; i++) {
         const struct machine_key *key = keys->costs[i], *link = keys->costs[0];
         if (!fit_key_is_tied(keys, key)) {
-            if (bearing & COST(i))
+            if (bearing & COST(i) || (!problem->link_given &&
+                                      key->offset == offsetof(struct machine, network.bandwidth)))
                 space.keys.costs[space.keys.cost_count++] = key;
         } else if (machine_value(problem->description, key->name) &&
                    fit_key_cost(start, link) > 0) {

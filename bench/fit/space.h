@@ -18,7 +18,13 @@ struct fit_space {
         struct follower *at;
         size_t count;
     } followers;
-    double step_ns, byte_ns; /* the least that any result takes for a message, and for a byte */
+
+    /* The least that any result takes for a message, and for a byte. Short messages are all latency
+     * and long ones all bandwidth, so either kind alone overstates the other unit. These two have
+     * been divided by as much as is sure. */
+    double step_ns, byte_ns;
+    double step_divisor, byte_divisor;
+    double least_in_flight, most_in_flight; /* bytes that a link carries during its latency */
 };
 
 struct fit_space space_of(const struct fit_problem *problem, const struct fit_keys *keys);

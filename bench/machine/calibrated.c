@@ -15,10 +15,8 @@ static double doublings_beyond(const json_int_t range[2], int64_t value)
 }
 
 /* Between two recorded sizes it is interpolated. */
-static double undetermined_width(const json_t *range, const struct workload *workload)
+static double undetermined_width(const json_t *factors, const struct workload *workload)
 {
-    const json_t *factors = json_object_get(
-        range, collectives[workload->collective].reduces ? "open_reducing" : "open_moving");
     const double first = log((double)calibrated_size(0));
     const double place =
         (log((double)workload->bytes) - first) / (log((double)calibrated_size(1)) - first);
@@ -51,11 +49,17 @@ bool calibrated_range(const struct machine *machine, const json_t *description,
         collectives[workload->collective].empty
             ? 0
             : CALIBRATED_BYTES * sqrt(doublings_beyond(machine->calibrated.bytes, workload->bytes));
-    const double both_ways = hypot(undetermined_width(range, workload), hypot(ranks, bytes));
+    const bool reduces = collectives[workload->collective].reduces;
+    const double open = undetermined_width(
+        json_object_get(range, reduces ? "open_reducing" : "open_moving"), workload);
+    const double faster = undetermined_width(
+        json_object_get(range, reduces ? "faster_reducing" : "faster_moving"), workload);
+    const double doubts[] = {hypot(fmax(open, faster), hypot(ranks, bytes)),
+                             hypot(open, hypot(ranks, bytes))};
     for (size_t end = 0; end < 2; end++) {
         const double error = width_of(json_array_get(left_out, end),
                                       fmax(CALIBRATED_UNSEEN, CALIBRATED_NINE_IN_TEN * fitted));
-        factors[end] = exp((end ? 1 : -1) * fmin(hypot(error, both_ways), 10));
+        factors[end] = exp((end ? 1 : -1) * fmin(hypot(error, doubts[end]), 10));
     }
     return true;
 }
