@@ -61,7 +61,10 @@ static inline bool phase_fold(struct butterfly butterfly, struct span span, enum
 /* (1 - (-2)^(round + 1)) / 3: 1, -1, 3, -5, 11, ... */
 static inline int32_t swing_distance(int32_t round)
 {
-    return round & 1 ? (1 - (2 << round)) / 3 : (1 + (2 << round)) / 3;
+    int32_t power = -2;
+    while (round-- > 0)
+        power *= -2;
+    return (1 - power) / 3;
 }
 
 /* How many places meet in `round`. */
