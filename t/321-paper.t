@@ -269,9 +269,10 @@ subtest 'a win needs a beaten rival' => sub {
     my @results = map { ( modelled( 'host', 2, bytes => $_ ), modelled( 'fpga', 1, bytes => $_ ) ) } 1 .. 3;
     $results[3]{status} = 'failed';
     my $gap = result_file(@results);
+    my $alone = qr/at 2 B +host, with no rival/;
     like(
         report( $gap, qw(--show summary) ),
-        qr/at 1 B +fpga.*\n +at 2 B +host, with no rival.*\n +at 3 B +fpga/,
+        qr/at 1 B +fpga.*\n +$alone.*\n +at 3 B +fpga/,
         'a stretch does not pass over a failure'
     );
     ok( !( script( $gap, qw(--kind winner) ) =~ /label "host"/ ), 'a map shows no walkover as a win' );

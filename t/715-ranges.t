@@ -148,6 +148,17 @@ subtest 'tables, verdicts and figures' => sub {
     unlike( succeeds( 'report', $swept, qw(--by network.bandwidth --show winners) )->{out}, qr/cannot[ ]tell/x, 'one algorithm shares its error with itself' );
 };
 
+subtest 'copies that no result shows' => sub {
+    my $fast     = { network => { bandwidth => '100GB/s', latency => '1us' } };
+    my $machine  = calibrated( read_json( recorded( '--machine', write_json( scratch(), $fast ), qw(--collective pingpong --ranks 2 --sizes 8..4M) ) ) );
+    my @bruck    = qw(--collective alltoall --backend host:bruck --ranks 16 --sizes 256K --check off);
+    my ($truth)  = results( '--machine', write_json( scratch(), { %{$fast}, host => { copy_rate => '12GB/s' } } ), @bruck );
+    my ($guess)  = results( '--machine', $machine, @bruck );
+    my $real_ns  = $truth->{time_ns}{median};
+    my ( $low, $high ) = @{ $guess->{model}{range_ns} };
+    ok( $low <= $real_ns && $real_ns <= $high, 'are not free' ) or diag "$real_ns is outside $low to $high";
+};
+
 subtest 'other machines' => sub {
     ok( !( results( '--machine', write_json( scratch(), $TRUTH ), @RIVALS, qw(--ranks 4 --sizes 8) ) )[0]{model}{range_ns}, 'no range without a calibration' );
     cmp_ok( width( source_path('t/fixtures/0.1.0/calibrated.json') ), '>', 1.5, 'a file of 0.1.0 has the assumed one' );

@@ -21,6 +21,15 @@ static struct channel mpi_channel(const struct machine_host *host, enum medium m
     };
 }
 
+/* A pingpong does not show what a copy within an algorithm costs, but on a real machine none is
+ * free. It is then taken to be as fast as a sum. */
+static double local_copy_rate(const struct machine *machine)
+{
+    const struct machine_host *host = &machine->host;
+    return machine->calibrated.present && isinf(host->copy_rate) ? host->reduce_rate
+                                                                 : host->copy_rate;
+}
+
 struct costs costs_of_host(const struct machine *machine)
 {
     const struct machine_host *host = &machine->host;
@@ -35,7 +44,7 @@ struct costs costs_of_host(const struct machine *machine)
     return (struct costs){
         .call_ps = picoseconds(host->call_overhead_ns),
         .reduce = {picoseconds(host->reduce_overhead_ns), byte_ps(host->reduce_rate)},
-        .copy = {picoseconds(host->copy_overhead_ns), byte_ps(host->copy_rate)},
+        .copy = {picoseconds(host->copy_overhead_ns), byte_ps(local_copy_rate(machine))},
         .memory_byte_ps = byte_ps(host->memory_bandwidth),
         .hop_ps = topology_kind_of(network)->switches ? 0 : picoseconds(network->hop_latency_ns),
         .mtu_bytes = network->mtu_bytes,
