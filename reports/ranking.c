@@ -108,9 +108,12 @@ static void find_second(const struct case_row *row, enum statistic statistic,
         const struct record *record = row->records.at[i];
         if (!case_row_opposes(row, i, ranking->winner) || isnan(record_time(record, statistic)))
             continue;
+        const bool was_open = ranking->margin.low <= 1;
+        if (was_open && record_time(record, statistic) >= record_time(ranking->second, statistic))
+            continue;
         struct ratio ratio = no_ratio; /* as over a time of 0 */
         record_ratio(record, ranking->winner, statistic, &ratio);
-        const bool open = ratio.low <= 1, was_open = ranking->margin.low <= 1;
+        const bool open = ratio.low <= 1;
         if (!ranking->second || (open == was_open ? ratio.value < ranking->margin.value : open)) {
             ranking->second = record;
             ranking->margin = ratio;
