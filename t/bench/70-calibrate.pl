@@ -29,7 +29,7 @@ timed( program(), 'import', source_path('configs/fugaku/timings.csv'), qw(--data
 my @FUGAKU = ( scratch('fugaku.json'), '--machine', source_path('configs/fugaku/start.json'), qw(--keep network.bandwidth) );
 my $fit = timed( program(), 'calibrate', @FUGAKU, '--where', 'collective=allreduce,bcast', '--where', 'ranks=4,8,512', '--where', 'bytes>=256', '-o', $MACHINE );
 my $cases = read_json($MACHINE)->{calibration}{cases};
-figure( "CPU time for $cases cases on up to 512 nodes", $fit->{cpu_seconds}, 's', at_most => 5 * $cases / 114 );
+figure( "CPU time for $cases cases on up to 512 nodes", $fit->{cpu_seconds}, 's', at_most => sprintf q{%.2f}, 5 * $cases / 114 );
 
 heading('Calibrating at 2 ranks');
 my $calibrate = sub { timed( program(), qw(calibrate --ranks 2 --force -o), $MACHINE )->{seconds} };
