@@ -33,7 +33,7 @@ struct piece_cost load_piece(const struct plan *plan, int32_t sender, int32_t re
     double framed = (double)bytes;
     if (channel->medium == MEDIUM_NETWORK) {
         const int32_t here = plan_site(plan, sender), there = plan_site(plan, receiver);
-        framed += (double)(larger(divide_up(bytes, costs->mtu_bytes), 1) * costs->header_bytes);
+        framed += (double)(packets_of(costs, bytes) * costs->header_bytes);
         cost.hops = topology_distance(plan->topology, here, there);
         cost.link_ps = cost.hops ? framed * costs->link_byte_ps : 0;
         cost.latency_ps += (double)(cost.hops * costs->hop_ps);
@@ -153,8 +153,7 @@ double load_link_ps(const struct plan *plan, const struct transfer *transfer, in
 {
     const struct costs *costs = plan->costs;
     const int64_t bytes = transfer->span.count * plan->element_bytes;
-    const int64_t packets =
-        larger(divide_up(bytes, costs->mtu_bytes), span_pieces(transfer->span, segment));
+    const int64_t packets = larger(packets_of(costs, bytes), span_pieces(transfer->span, segment));
     return (double)(bytes + packets * costs->header_bytes) * costs->link_byte_ps;
 }
 

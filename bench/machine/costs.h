@@ -84,6 +84,12 @@ static inline int64_t gpu_ps(const struct costs *costs, int64_t bytes)
     return work_ps((struct work){.byte_ps = costs->gpu_byte_ps}, bytes);
 }
 
+/* An empty message is one packet. */
+static inline int64_t packets_of(const struct costs *costs, int64_t bytes)
+{
+    return bytes <= costs->mtu_bytes ? 1 : divide_up(bytes, costs->mtu_bytes);
+}
+
 static inline int64_t fetch_ps(const struct channel *channel, int64_t bytes)
 {
     return bytes > channel->inline_bytes ? channel->fetch_ps : 0;

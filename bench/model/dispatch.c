@@ -1,11 +1,6 @@
 /* Takes a piece from its lane through the sender's engine, and puts its first packet on its way. */
 #include "bench/model/passage.h"
 
-static int64_t packets_of(const struct costs *costs, int64_t bytes)
-{
-    return bytes <= costs->mtu_bytes ? 1 : divide_up(bytes, costs->mtu_bytes);
-}
-
 static int64_t framed_bytes(const struct costs *costs, enum channel_kind kind, int64_t bytes)
 {
     const bool framed = costs->channel[kind].medium == MEDIUM_NETWORK;

@@ -56,7 +56,7 @@ static void count_transfer(struct census *census, int32_t actor, const struct tr
     const double simulated = sampled(census->head.pieces, pieces);
     const double hops = fmax(1, topology_distance(plan->topology, plan_site(plan, actor),
                                                   plan_site(plan, transfer->peer)));
-    const int64_t all = larger(divide_up(piece_bytes, plan->costs->mtu_bytes), 1);
+    const int64_t all = packets_of(plan->costs, piece_bytes);
     const double packets =
         sampled(engine_packet_head(census->head, all, hops == 1 || pieces >= MANY_PIECES), all);
     const bool takes_turns = plan->lanes > 1 || plan->ranks_per_node > 1;

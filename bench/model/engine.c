@@ -33,6 +33,17 @@ static int64_t port_count(const struct plan *plan)
     return (int64_t)plan_devices(plan) * plan->costs->channel[CHANNEL_DEVICE_TO_DEVICE].engines;
 }
 
+/* None, unless some engines are slower than a link. */
+static int64_t receiver_count(const struct plan *plan)
+{
+    const struct costs *costs = plan->costs;
+    for (enum channel_kind kind = 0; kind < CHANNEL_COUNT; kind++)
+        for (int size = 0; costs->channel[kind].medium == MEDIUM_NETWORK && size < 2; size++)
+            if (costs->channel[kind].protocol[size].engine.byte_ps > costs->link_byte_ps)
+                return (int64_t)plan->topology->nodes * plan->topology->rails;
+    return 0;
+}
+
 int64_t engine_memory_bytes(const struct plan *plan)
 {
     int64_t resources = (int64_t)plan->actors + link_count(plan);
@@ -89,7 +100,7 @@ static struct simulation *new_simulation(struct pool *pool, const struct model_j
         .links = new_resources(pool, link_count(plan)),
         .transmitters = new_resources(pool, plan_devices(plan)),
         .intakes = new_resources(pool, port_count(plan)),
-        .receivers = new_resources(pool, (int64_t)plan->topology->nodes * plan->topology->rails),
+        .receivers = new_resources(pool, receiver_count(plan)),
         .rank_lanes = plan->ranks * plan->lanes,
         .flows = {.pool = pool, .item_bytes = sizeof(struct flow)},
         .packet_states = {.pool = pool, .item_bytes = sizeof(struct packet_state)},
